@@ -1,0 +1,84 @@
+//! Reading with a limit, and writing so that a reader sees the old file or the new one.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+pub use path_clean::clean;
+
+use crate::{Result, platform, problem};
+
+/// The largest configuration or source file that is read whole.
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
+pub fn read(file: &Path) -> Result<Vec<u8>> {
+    read_optional(file)?.ok_or_else(|| problem!("there is no such file").in_file(file).hint("check the path"))
+}
+
+/// `None` when the file does not exist.
+pub fn read_optional(file: &Path) -> Result<Option<Vec<u8>>> {
+    let handle = match fs_err::File::open(file) {
+        Err(error) if is_missing(&error) => return Ok(None),
+        handle => handle?,
+    };
+    let mut bytes = Vec::with_capacity(handle.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+    if handle.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        let limit = problem!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(limit.in_file(file).hint("check that this is the right file"));
+    }
+    Ok(Some(bytes))
+}
+
+fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// Replaces a user's file durably, keeping its mode and writing through a symlink.
+pub fn write_durable(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let file = std::fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let temporary = write_beside(&file, bytes)?;
+    if let Ok(existing) = std::fs::metadata(&file) {
+        temporary.as_file().set_permissions(existing.permissions())?;
+    }
+    temporary.as_file().sync_all()?;
+    fs_err::rename(temporary.into_temp_path(), file)
+}
+
+/// Replaces a file that can be rebuilt: atomic, but not flushed to the disk.
+pub fn write_cache(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    fs_err::rename(write_beside(file, bytes)?.into_temp_path(), file)
+}
+
+fn write_beside(file: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let folder = file.parent().unwrap_or(Path::new("."));
+    let create = || {
+        tempfile::Builder::new().prefix(".dshpin-tmp").make_in(folder, |path| std::fs::File::create_new(path))
+    };
+    let written = create().or_else(|_| fs_err::create_dir_all(folder).and_then(|()| create()));
+    written
+        .and_then(|mut temporary| temporary.write_all(bytes).map(|()| temporary))
+        .map_err(|error| io::Error::new(error.kind(), format!("failed to write {}: {error}", file.display())))
+}
+
+/// Removes a file, a link or a whole folder, following no link. A missing path is no error.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs_err::symlink_metadata(path) {
+        Err(error) if is_missing(&error) => Ok(()),
+        Err(error) => Err(error),
+        Ok(found) if found.is_dir() => fs_err::remove_dir_all(path),
+        Ok(found) if found.is_symlink() => platform::remove_link(path),
+        Ok(_) => fs_err::remove_file(path),
+    }
+}
+
+/// The entries of a folder, sorted; none when it cannot be listed.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// An absolute path with no `.` or `..`, as Node's `path.resolve` gives it.
+pub fn absolute(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    Ok(clean(std::path::absolute(path)?))
+}

@@ -1,0 +1,1 @@
+//! The patch dialect, composition, provenance, dumps and diffs, with no I/O.

@@ -1,0 +1,1 @@
+//! .npmrc, the metadata cache, downloads and publishing.

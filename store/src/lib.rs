@@ -1,0 +1,1 @@
+//! Verified tarballs, unpacked hosts and the layout of node_modules.
