@@ -1,1 +1,16 @@
-//! The patch dialect, composition, provenance, dumps and diffs, with no I/O.
+//! The patch dialect: reading layers, composing them into a tree, and saying what changed and why.
+//!
+//! Nothing here touches the disk. A `file` argument only names the source in messages.
+
+mod compose;
+mod key;
+mod layer;
+pub mod secrets;
+mod tree;
+mod value;
+pub mod yaml;
+
+pub use compose::compose;
+pub use layer::{Dialect, Layer, Repair};
+pub use tree::{Dropped, Row, RowState, Skipped, Tree};
+pub use value::{Map, Value};

@@ -1,0 +1,146 @@
+//! Secrets inside a string: in URLs, arguments and headers.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::names;
+
+/// A URL or dependency spec without its user, password and secret query parameters.
+pub fn strip_url(url: &str) -> Cow<'_, str> {
+    let mut cuts: Vec<_> = credentials(url).map(|(user_info, _)| user_info).collect();
+    let end = url.find('#').unwrap_or(url.len());
+    if let Some(mark) = url[..end].find('?').filter(|&mark| url[..mark].contains("://")) {
+        let is_secret =
+            |pair: &&str| pair.split_once('=').is_some_and(|(name, _)| names::is_secret_parameter(name));
+        let pairs = url[mark + 1..end].split('&');
+        if pairs.clone().any(|pair| is_secret(&pair)) {
+            let kept = pairs.filter(|pair| !is_secret(pair)).collect::<Vec<_>>().join("&");
+            cuts.retain(|cut| cut.end <= mark);
+            let separator = if kept.is_empty() { "" } else { "?" };
+            return format!("{}{separator}{kept}{}", replace(&url[..mark], cuts, ""), &url[end..]).into();
+        }
+    }
+    if cuts.is_empty() { url.into() } else { replace(url, cuts, "").into() }
+}
+
+/// Replaces ranges that may overlap.
+pub(super) fn replace(text: &str, mut ranges: Vec<Range<usize>>, replacement: &str) -> String {
+    ranges.sort_by_key(|range| range.start);
+    let (mut out, mut done) = (String::new(), 0);
+    for range in ranges {
+        if range.start >= done {
+            out.extend([&text[done..range.start], replacement]);
+        }
+        done = done.max(range.end);
+    }
+    out + &text[done..]
+}
+
+/// The secret parts of a string, which is all of it under a secret key.
+pub(super) fn secrets(text: &str, is_secret: bool) -> Vec<Range<usize>> {
+    if is_secret && is_literal(text) {
+        return std::iter::once(0..text.len()).collect();
+    }
+    let mut found: Vec<_> = credentials(text).map(|(_, secret)| secret).collect();
+    found.extend(assignments(text));
+    found.extend(words(text));
+    if let Some((name, value)) = text.split_once(':')
+        && is_header(name, value)
+    {
+        found.push(text.len() - value.trim_start().len()..text.len());
+    }
+    found.retain(|range| is_literal(&text[range.clone()]));
+    found
+}
+
+/// Whether text holds more than `${VARIABLES}`, a scheme such as `Bearer`, or a word for "no secret".
+pub(super) fn is_literal(text: &str) -> bool {
+    const NO_SECRET: [&str; 9] =
+        ["bearer", "basic", "token", "none", "true", "false", "include", "omit", "same-origin"];
+    let is_variable = |word: &str| {
+        word.strip_prefix('$').is_some_and(|name| name.chars().all(|c| c.is_ascii_uppercase() || c == '_'))
+    };
+    let mut parts = text.split("${");
+    let first = parts.next();
+    let outside =
+        first.into_iter().chain(parts.map(|part| part.split_once('}').map_or(part, |(_, rest)| rest)));
+    outside.flat_map(str::split_whitespace).any(|word| {
+        word != ":"
+            && !is_variable(word)
+            && !NO_SECRET.iter().any(|harmless| word.eq_ignore_ascii_case(harmless))
+    })
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
+}
+
+/// `Authorization: Bearer ...`, but not a sentence that starts with "Password: ".
+fn is_header(name: &str, value: &str) -> bool {
+    name.chars().all(is_name_character)
+        && (name.contains('-')
+            || name.eq_ignore_ascii_case("authorization")
+            || name.eq_ignore_ascii_case("cookie"))
+        && !value.starts_with("//")
+        && names::is_secret(name)
+}
+
+/// For each URL with credentials, the part to cut out of it and the part that is secret.
+fn credentials(text: &str) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+    text.match_indices(':').filter(|&(at, _)| text[at..].starts_with("://")).filter_map(|(at, _)| {
+        let start = at + "://".len();
+        let authority = text[start..].split(|c: char| c.is_whitespace() || "/?#\"".contains(c)).next()?;
+        let end = start + authority.rfind('@')?;
+        let scheme = &text[..at];
+        let password = text[start..end].find(':').map(|colon| start + colon);
+        // Over HTTP the user name is often the token; elsewhere it only names an account.
+        if ["http", "https", "ws", "wss"].iter().any(|web| scheme.ends_with(web)) {
+            Some((start..end + 1, start..end))
+        } else {
+            password.map(|colon| (colon..end, colon + 1..end))
+        }
+    })
+}
+
+/// The values of `--token=x`, `API_KEY=x` and `?key=x`.
+fn assignments(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for (at, _) in text.match_indices('=') {
+        let before = text[..at].trim_end_matches(is_name_character);
+        let (name, rest) = (&text[before.len()..at], &text[at + 1..]);
+        let is_secret =
+            if before.ends_with(['?', '&']) { names::is_secret_parameter } else { names::is_secret };
+        if found.last().is_some_and(|last| at < last.end) || !is_secret(name) {
+            continue;
+        }
+        let quote = rest.chars().next().filter(|c| matches!(c, '"' | '\''));
+        let start = at + 1 + usize::from(quote.is_some());
+        let ends = |c: char| quote.map_or(c.is_whitespace() || "&;#\"'".contains(c), |quote| c == quote);
+        found.push(start..text[start..].find(ends).map_or(text.len(), |length| start + length));
+    }
+    found
+}
+
+/// The word after `--token` or `Bearer`, and words with the prefix of a well-known kind of key.
+fn words(text: &str) -> Vec<Range<usize>> {
+    const PREFIXES: [&str; 9] =
+        ["sk-", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "npm_", "AIza"];
+    let (mut found, mut previous, mut start) = (Vec::new(), "", 0);
+    for word in text.split([' ', '\t', '\n', '"', '\'']) {
+        let looks_random =
+            |shortest: usize| word.len() >= shortest && word.contains(|c: char| c.is_ascii_digit());
+        let is_known =
+            || PREFIXES.iter().any(|prefix| word.starts_with(prefix)) && word.chars().all(is_name_character);
+        if (names::is_secret_flag(previous) && !word.starts_with(['-', '<']))
+            || (previous == "Bearer" && looks_random(8))
+            || (looks_random(30) && is_known())
+        {
+            found.push(start..start + word.len());
+        }
+        start += word.len() + 1;
+        if !word.is_empty() {
+            previous = word;
+        }
+    }
+    found
+}
