@@ -1,1 +1,13 @@
 //! All that runs Node: finding it, package scripts, the hosts and what each host version does.
+
+mod behaviour;
+mod host;
+mod node;
+mod process;
+mod scripts;
+
+pub use behaviour::Behaviour;
+pub use host::{Answer, Launch, MinimalHost, Report, RowReport, RowStatus, ToolCall};
+pub use node::{Node, NodeNeed};
+pub use process::{hand_over, stop};
+pub use scripts::{Script, install_scripts, restore_native_helpers, run_script};

@@ -1,0 +1,87 @@
+// The minimal host: node minimal.mjs PROFILE_DIR [APP ARGS]
+import { isAbsolute, join, sep } from "node:path";
+import { pathToFileURL } from "node:url";
+import { serve } from "./channel.mjs";
+import {
+  descendants,
+  describe,
+  endsWithin,
+  importModule,
+  inspect,
+  isolateFailures,
+  loaderModule,
+  quiescence,
+} from "./rows.mjs";
+
+/** @typedef {import("./rows.mjs").Row} Row */
+
+/** Mounted unless the tree has its own rows for them. */
+const CORE_ROWS = [
+  { id: "dshpin-system-prompt", name: "@deepseek-ai/dsh-system-prompt" },
+  { id: "dshpin-tools", name: "@deepseek-ai/dsh-tools" },
+];
+
+// The terminal sends it to dshpin too, which decides what happens.
+process.on("SIGINT", () => {});
+
+const [profile, ...appArgs] = process.argv.slice(2);
+const { Context } = await importModule("@deepseek-ai/cordis");
+/** @type {import("./rows.mjs").Context} */
+const ctx = new Context();
+ctx.baseUrl = pathToFileURL(profile + sep).href;
+ctx.provide("dshHomePath", (/** @type {string[]} */ ...parts) => join(process.env.DSH_HOME ?? "", ...parts));
+ctx.provide("cmdlineArgs", { get: () => appArgs });
+await ctx.plugin(loaderModule.Loader);
+ctx.loader.builtins.group = loaderModule.Group;
+
+// Without Node's internals, the loader would import from its own folder.
+isolateFailures((name, load) => {
+  if (name.startsWith("cordis:")) return load();
+  if (name.startsWith(".")) return importModule(new URL(name, ctx.baseUrl).href);
+  return importModule(isAbsolute(name) ? pathToFileURL(name).href : name);
+});
+
+/** @param {Row[]} rows */
+async function mount(rows) {
+  const declared = rows.flatMap((row) => [row].concat(descendants(row)));
+  const core = CORE_ROWS.filter(({ name }) => !declared.some((row) => row.name === name));
+  // The loader adds before it removes, so a renamed row would meet its own registrations.
+  const kept = new Set([...core, ...declared].map((row) => String(row.id)));
+  for (const [id, entry] of Object.entries(ctx.loader.store)) {
+    if (!kept.has(id)) await entry.parent.remove(id);
+  }
+  await ctx.loader.root.update([...structuredClone(core), ...rows]);
+  await quiescence(ctx.loader);
+}
+
+/**
+ * Errors that belong to no row, gathered while a tree mounts.
+ * @type {unknown[] | undefined}
+ */
+let strays;
+
+/** @param {import("./channel.mjs").SettleRequest} request */
+async function settle({ rows, seconds }) {
+  /** @type {unknown[]} */
+  const errors = (strays = []);
+  const mounting = mount(rows).catch((error) => errors.push(error));
+  const stuck = !(await endsWithin(mounting, seconds));
+  const report = await inspect(ctx);
+  strays = undefined;
+
+  report.rows = report.rows.filter((row) => row.state !== "active" || !CORE_ROWS.some(({ id }) => id === row.id));
+  report.failure ??= errors.map(describe).find((cause) => !report.rows.some((row) => row.detail === cause));
+  if (stuck && !report.rows.some((row) => row.state === "failed")) {
+    report.failure ??= `a plugin did not finish unloading within ${seconds} s`;
+  }
+  return { report, stuck };
+}
+
+const exit = await serve({ context: () => ctx, settle });
+ctx.provide("appExit", exit);
+process.on("SIGTERM", () => exit(0));
+process.on("uncaughtException", (error) => {
+  if (strays) return void strays.push(error);
+  console.error(error);
+  exit(1);
+});

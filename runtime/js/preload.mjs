@@ -1,0 +1,36 @@
+// Loaded with --import ahead of either host, and in the workers that they start.
+import module from "node:module";
+import { isMainThread } from "node:worker_threads";
+import { installResolver } from "./resolve.mjs";
+import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
+
+/**
+ * @typedef {object} Settings
+ * @property {string} hostModules
+ * @property {string} home
+ * @property {string} profile
+ * @property {string} compileCache
+ * @property {string[] | null} onPatchEdit
+ * @property {boolean} probe
+ */
+
+/** @type {Settings} */
+const settings = JSON.parse(new URL(import.meta.url).searchParams.get("settings") ?? "");
+
+// fork() would hand the flag to the agent's own programs.
+process.execArgv = process.execArgv.filter((flag) => !flag.includes("/preload.mjs?settings="));
+
+module.enableCompileCache?.(settings.compileCache);
+installResolver(settings);
+
+if (isMainThread) {
+  // Node saves the cache at exit, which closing the terminal skips.
+  setTimeout(() => module.flushCompileCache?.(), 10_000).unref();
+  tolerateMarkedManifests();
+  tolerateRacingHosts(settings.home);
+  if (settings.onPatchEdit) {
+    const { watchPatches } = await import("./patch-watch.mjs");
+    watchPatches([settings.profile, settings.home], settings.onPatchEdit);
+  }
+  if (settings.probe) await import("./probe.mjs");
+}

@@ -1,0 +1,154 @@
+// Gives every plugin the pinned host's packages, for both import and require.
+import { existsSync, realpathSync } from "node:fs";
+import module from "node:module";
+import { dirname, join, sep } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+/** @typedef {Pick<import("./preload.mjs").Settings, "hostModules" | "home" | "profile">} Folders */
+
+/** Two copies of one of these would not share their Symbols. */
+const HOST_OWNED = /^@deepseek-ai\/(?:cordis|cordis-plugin-.+|dsh|dsh-.+)$/;
+const PACKAGE_NAME = /^(?:@[^/\\]+\/)?[^./\\#:][^/\\:]*(?=\/|$)/;
+const OWN_FOLDER = new URL(".", import.meta.url).href;
+
+let hostModules = "";
+let hostURL = "";
+let profile = "";
+let profiles = "";
+
+/** @param {Folders} folders */
+export function initialize(folders) {
+  hostModules = realpathSync(folders.hostModules);
+  hostURL = pathToFileURL(hostModules + sep).href;
+  profile = realPath(folders.profile);
+  profiles = realPath(join(folders.home, "profiles"));
+}
+
+/** @param {string} path */
+function realPath(path) {
+  return existsSync(path) ? realpathSync(path) : path;
+}
+
+/**
+ * @param {string} folder
+ * @param {string} name
+ */
+function holds(folder, name) {
+  return existsSync(join(folder, "node_modules", name));
+}
+
+/**
+ * Whether Node would find a package before it reaches `profiles/node_modules`, which any host repoints.
+ * @param {string} importer
+ * @param {string} name
+ */
+function isNearby(importer, name) {
+  for (let folder = dirname(join(importer, importer.endsWith(sep) ? "_" : "")); ; folder = dirname(folder)) {
+    if (folder === profiles) return false;
+    if (holds(folder, name)) return true;
+    if (folder === dirname(folder)) return false;
+  }
+}
+
+/**
+ * The folders to resolve from, in order. `undefined` is the importer's own.
+ * @param {string} specifier
+ * @param {string} parentURL
+ * @returns {Generator<string | undefined, void>}
+ */
+function* origins(specifier, parentURL) {
+  const name = PACKAGE_NAME.exec(specifier)?.[0];
+  if (!name || module.isBuiltin(specifier)) return yield undefined;
+  const inHost = () => existsSync(join(hostModules, name));
+  const spare = () => (holds(profile, name) ? profile : inHost() ? hostModules : undefined);
+
+  if (parentURL.startsWith(hostURL)) {
+    yield undefined;
+    if (holds(profile, name)) yield profile;
+    return;
+  }
+  if (HOST_OWNED.test(name) && inHost()) return yield hostModules;
+  const importer = parentURL.startsWith("file:") ? fileURLToPath(parentURL) : "";
+  if (importer && isNearby(importer, name)) return yield undefined;
+  if (importer.startsWith(profiles + sep)) {
+    return yield spare() ?? (holds(profiles, name) ? dirname(profiles) : undefined);
+  }
+  // A package may import itself by name.
+  yield undefined;
+  yield spare();
+}
+
+/**
+ * The contexts to try an import in. dshpin's own scripts import rows as the profile would.
+ * @param {string} specifier
+ * @param {import("node:module").ResolveHookContext} context
+ */
+function* contexts(specifier, context) {
+  let { parentURL = "" } = context;
+  if (parentURL.startsWith(OWN_FOLDER) && !specifier.startsWith("./")) {
+    parentURL = pathToFileURL(profile + sep).href;
+  }
+  for (const origin of origins(specifier, parentURL)) {
+    yield { ...context, parentURL: origin ? pathToFileURL(origin + sep).href : parentURL || undefined };
+  }
+}
+
+/**
+ * The result of the first attempt that succeeds, or else the first error.
+ * @template Attempt, Result
+ * @param {Iterable<Attempt>} attempts
+ * @param {(attempt: Attempt) => Result} run
+ */
+function firstSuccess(attempts, run) {
+  let failure;
+  for (const attempt of attempts) {
+    try {
+      return run(attempt);
+    } catch (error) {
+      failure ??= error;
+    }
+  }
+  throw failure;
+}
+
+/**
+ * The hook for Node 20, which runs it on another thread.
+ * @type {import("node:module").ResolveHook}
+ */
+export async function resolve(specifier, context, next) {
+  let failure;
+  for (const attempt of contexts(specifier, { ...context })) {
+    try {
+      return await next(specifier, attempt);
+    } catch (error) {
+      failure ??= error;
+    }
+  }
+  throw failure;
+}
+
+/** No public hook can move the origin of require(), and most never see require.resolve(). */
+function redirectRequire() {
+  /** @typedef {(request: string, parent?: NodeJS.Module, isMain?: boolean, options?: {paths?: string[]}) => string} Resolve */
+  const commonjs = /** @type {{_resolveFilename: Resolve}} */ (/** @type {unknown} */ (module));
+  const original = commonjs._resolveFilename.bind(module);
+  commonjs._resolveFilename = (request, parent, isMain, options) => {
+    if (options?.paths || !parent?.filename || request.startsWith(".")) {
+      return original(request, parent, isMain, options);
+    }
+    return firstSuccess(origins(request, pathToFileURL(parent.filename).href), (origin) =>
+      original(request, parent, isMain, origin ? { ...options, paths: [origin] } : options),
+    );
+  };
+}
+
+/** @param {Folders} folders */
+export function installResolver(folders) {
+  initialize(folders);
+  redirectRequire();
+  if (!module.registerHooks) return module.register(import.meta.url, { data: folders });
+  module.registerHooks({
+    resolve: (specifier, context, next) =>
+      firstSuccess(contexts(specifier, { ...context }), (attempt) => next(specifier, attempt)),
+  });
+}

@@ -1,0 +1,106 @@
+//! The one table of what each version of the dsh host does.
+
+use js_semver::Version;
+
+type Release = (u64, u64, u64);
+
+const BASE: &str = "@deepseek-ai/dsh-base";
+
+/// Each template's name, the first release that has it, and its bundles.
+const TEMPLATES: [(&str, Release, &[&str]); 5] = [
+    ("web", (0, 0, 0), &[BASE, "@deepseek-ai/dsh-web-app"]),
+    ("headless", (0, 0, 0), &[BASE, "@deepseek-ai/dsh-headless"]),
+    ("acp", (0, 1, 5), &[BASE, "@deepseek-ai/dsh-acp-app"]),
+    ("sdk", (0, 1, 5), &[BASE, "@deepseek-ai/dsh-sdk-app"]),
+    ("sdk-minimal", (0, 1, 5), &["@deepseek-ai/dsh-sdk-minimal"]),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Behaviour {
+    /// An inserted row's path becomes a `file://` URL, resolved beside its patch file.
+    pub file_urls: bool,
+    /// Patches are YAML 1.2 core, and the children of a replaced group are addressable.
+    pub core_schema: bool,
+    /// `dsh.bundle.patch` may be a list of files.
+    pub patch_lists: bool,
+    /// `dsh.bundle.platforms` skips a layer on other platforms.
+    pub platform_layers: bool,
+    /// A package's `engines.dsh`, if it has one, alone decides whether it accepts the host.
+    pub engines_decide: bool,
+    /// Any failing or waiting row stops the boot, and not only a core row.
+    pub failing_row_stops_boot: bool,
+    /// No profile may be named `desktop`.
+    pub reserves_desktop: bool,
+    /// The host answers `--dump-config-schema`.
+    pub dumps_schema: bool,
+    /// `dsh.profile.patchReload: startup` stops the live reload that every host otherwise does.
+    pub reads_patch_reload: bool,
+    /// The host can read a `.credentials.yaml` that has a `version`.
+    pub reads_versioned_credentials: bool,
+    release: Release,
+}
+
+impl Behaviour {
+    pub fn of(version: &Version) -> Self {
+        // A prerelease behaves as the release that it leads to.
+        let release = (version.major, version.minor, version.patch);
+        let after = |last: &str| Version::parse(last).is_ok_and(|last| *version > last);
+        Self {
+            file_urls: release >= (0, 1, 3),
+            core_schema: after("0.2.2-rc.3"),
+            patch_lists: release >= (0, 1, 7),
+            platform_layers: release >= (0, 2, 0),
+            engines_decide: after("0.2.1-alpha.3"),
+            failing_row_stops_boot: release <= (0, 1, 3),
+            reserves_desktop: release >= (0, 1, 5),
+            dumps_schema: release >= (0, 1, 7),
+            reads_patch_reload: release == (0, 1, 5),
+            reads_versioned_credentials: release >= (0, 1, 1),
+            release,
+        }
+    }
+
+    /// The bundles of a template that this host has.
+    pub fn template(&self, name: &str) -> Option<&'static [&'static str]> {
+        let found = TEMPLATES.iter().find(|(template, since, _)| *template == name && self.release >= *since);
+        found.map(|(_, _, bundles)| *bundles)
+    }
+
+    /// Whether any host has a template of this name.
+    pub fn is_template(name: &str) -> bool {
+        TEMPLATES.iter().any(|(template, ..)| *template == name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(version: &str) -> Behaviour {
+        Behaviour::of(&Version::parse(version).unwrap())
+    }
+
+    #[test]
+    fn each_change_starts_at_its_version() {
+        let flips = |before, after, field: fn(Behaviour) -> bool| {
+            assert!(!field(of(before)) && field(of(after)), "between {before} and {after}");
+        };
+        flips("0.1.0-rc.8", "0.1.1-rc.2", |host| host.reads_versioned_credentials);
+        flips("0.1.2", "0.1.3-alpha.1", |host| host.file_urls);
+        flips("0.1.3", "0.1.5-rc.2", |host| !host.failing_row_stops_boot);
+        flips("0.1.3", "0.1.5-rc.2", |host| host.reserves_desktop && host.reads_patch_reload);
+        flips("0.1.5", "0.1.6-alpha.1", |host| !host.reads_patch_reload);
+        flips("0.1.6", "0.1.7-rc.1", |host| host.patch_lists && host.dumps_schema);
+        flips("0.1.7", "0.2.0-alpha.1", |host| host.platform_layers);
+        flips("0.2.1-alpha.3", "0.2.1-alpha.4", |host| host.engines_decide);
+        flips("0.2.2-rc.3", "0.2.2-rc.10", |host| host.core_schema);
+    }
+
+    #[test]
+    fn a_host_has_only_the_templates_of_its_time() {
+        assert_eq!(of("0.1.0-rc.8").template("web").unwrap(), [BASE, "@deepseek-ai/dsh-web-app"]);
+        assert_eq!(of("0.1.0-rc.8").template("acp"), None);
+        assert_eq!(of("0.1.5-rc.2").template("sdk-minimal").unwrap(), ["@deepseek-ai/dsh-sdk-minimal"]);
+        assert!(Behaviour::is_template("acp") && !Behaviour::is_template("mine"));
+    }
+}

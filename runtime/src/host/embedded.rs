@@ -1,0 +1,51 @@
+//! The JavaScript that runs inside a host, written to the store when first needed.
+
+use std::path::{Path, PathBuf};
+
+use base::{Result, files};
+
+macro_rules! scripts {
+    ($($name:literal),+) => { &[$(($name, include_str!(concat!("../../js/", $name)))),+] };
+}
+
+const SCRIPTS: &[(&str, &str)] = scripts![
+    "channel.mjs",
+    "minimal.mjs",
+    "patch-watch.mjs",
+    "preload.mjs",
+    "probe.mjs",
+    "resolve.mjs",
+    "rows.mjs",
+    "tolerance.mjs",
+    "tools.mjs",
+    "watchdog.mjs"
+];
+
+/// The folder that holds the scripts. Its name is their digest, so versions of dshpin can share a store.
+pub fn folder(cache: &Path) -> Result<PathBuf> {
+    let digest = base::sha256(SCRIPTS.iter().flat_map(|(name, text)| [*name, *text]).collect::<String>());
+    let folder = files::absolute(cache)?.join("scripts").join(&digest[..16]);
+    for (name, text) in SCRIPTS {
+        let file = folder.join(name);
+        if !std::fs::read(&file).is_ok_and(|found| found == text.as_bytes()) {
+            files::write_cache(&file, text.as_bytes())?;
+        }
+    }
+    Ok(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_script_is_written_and_a_damaged_one_is_restored() {
+        let cache = tempfile::tempdir().unwrap();
+        std::fs::write(folder(cache.path()).unwrap().join("rows.mjs"), "").unwrap();
+        let contents = |folder: &Path| -> Vec<_> {
+            files::children(folder).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect()
+        };
+        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("js");
+        assert_eq!(contents(&folder(cache.path()).unwrap()), contents(&sources));
+    }
+}

@@ -1,0 +1,105 @@
+//! The command lines that start a host.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use base::{Result, files, problem};
+use serde_json::json;
+use url::Url;
+
+use super::embedded;
+use crate::Node;
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub node: Node,
+    /// The host's hoisted node_modules. For a host run from source, its entries are symlinks.
+    pub host_modules: PathBuf,
+    /// `DSH_HOME`.
+    pub home: PathBuf,
+    pub profile: String,
+    pub profile_dir: PathBuf,
+    /// `--patch` files for the dsh host. The minimal host is given its tree already merged.
+    pub patches: Vec<PathBuf>,
+    pub app_args: Vec<OsString>,
+    /// A folder of the store, for the embedded scripts and Node's compile cache.
+    pub cache: PathBuf,
+    /// A command line that the dsh host runs when the profile's or the home's patch is saved.
+    pub on_patch_edit: Option<Vec<OsString>>,
+}
+
+/// What the preload script starts beside the resolve hook.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extra {
+    Nothing,
+    PatchWatch,
+    Probe,
+}
+
+impl Launch {
+    /// Boots the profile on the dsh host.
+    pub fn dsh_command(&self) -> Result<Command> {
+        self.boot_command(Extra::PatchWatch)
+    }
+
+    /// Has the dsh host print the schema of the profile's configuration.
+    pub fn schema_command(&self) -> Result<Command> {
+        let mut command = self.launcher_command(Extra::Nothing)?;
+        command.arg("--dump-config-schema");
+        Ok(command)
+    }
+
+    pub(super) fn boot_command(&self, extra: Extra) -> Result<Command> {
+        let mut command = self.launcher_command(extra)?;
+        // dsh consumes one `--` and reads no flag of its own after it.
+        command.arg("--").args(&self.app_args);
+        Ok(command)
+    }
+
+    pub(super) fn minimal_command(&self) -> Result<Command> {
+        let scripts = embedded::folder(&self.cache)?;
+        let mut command = self.node_command(&scripts, Extra::Nothing)?;
+        command.arg(scripts.join("minimal.mjs")).arg(files::absolute(&self.profile_dir)?);
+        command.args(&self.app_args);
+        Ok(command)
+    }
+
+    fn launcher_command(&self, extra: Extra) -> Result<Command> {
+        let entry = files::absolute(self.host_modules.join("@deepseek-ai/dsh/lib/bin.js"))?;
+        if !entry.is_file() {
+            return Err(problem!("the host has no entry point")
+                .in_file(entry)
+                .hint("build the host if it runs from source, or else run `dshpin store verify`"));
+        }
+        let mut command = self.node_command(&embedded::folder(&self.cache)?, extra)?;
+        command.arg(entry).args(["--profile", &self.profile]);
+        for patch in &self.patches {
+            command.arg("--patch").arg(files::absolute(patch)?);
+        }
+        Ok(command)
+    }
+
+    /// The settings travel in the script's URL: workers inherit that, and child processes do not.
+    fn node_command(&self, scripts: &Path, extra: Extra) -> Result<Command> {
+        let text = |path: &Path| files::absolute(path).map(|path| path.to_string_lossy().into_owned());
+        let on_patch_edit = self.on_patch_edit.as_ref().filter(|_| extra == Extra::PatchWatch);
+        let settings = json!({
+            "hostModules": text(&self.host_modules)?,
+            "home": text(&self.home)?,
+            "profile": text(&self.profile_dir)?,
+            "compileCache": text(&self.cache.join("compiled"))?,
+            "onPatchEdit": on_patch_edit.map(|words| Vec::from_iter(words.iter().map(|w| w.to_string_lossy()))),
+            "probe": extra == Extra::Probe,
+        });
+        let mut preload = Url::from_file_path(scripts.join("preload.mjs")).map_err(|()| {
+            problem!("Node cannot load a script from here")
+                .in_file(scripts)
+                .hint("set DSHPIN_STORE to a local folder")
+        })?;
+        preload.query_pairs_mut().append_pair("settings", &settings.to_string());
+        let mut command = Command::new(&self.node.path);
+        command.arg(format!("--import={preload}")).env("DSH_HOME", files::absolute(&self.home)?);
+        Ok(command)
+    }
+}

@@ -1,0 +1,12 @@
+//! Running a host: dsh itself, dsh under a probe, or the minimal host.
+
+mod embedded;
+mod launch;
+mod minimal;
+mod probe;
+mod report;
+mod session;
+
+pub use launch::Launch;
+pub use minimal::MinimalHost;
+pub use report::{Answer, Report, RowReport, RowStatus, ToolCall};
