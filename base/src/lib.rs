@@ -1,6 +1,7 @@
 //! What every crate shares: problems, text, safe file writes and platform differences.
 
 pub mod files;
+pub mod parallel;
 pub mod platform;
 mod problem;
 pub mod text;
