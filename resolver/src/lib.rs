@@ -1,3 +1,22 @@
 //! Specs, npm ranges, the dependency graph and hoisting, with no I/O.
 
+mod graph;
+mod hoist;
+mod manifest;
+mod overrides;
+mod packument;
+mod pick;
+mod range;
+mod resolve;
+mod spec;
+
+pub use graph::{Edge, EdgeKind, Graph, Package, Platform, Source};
+pub use hoist::{Placement, hoist};
 pub use js_semver::Version;
+pub use manifest::Manifest;
+pub use overrides::Overrides;
+pub use packument::Packument;
+pub use pick::{AsOf, MinimumAge, PassedOver, Policy};
+pub use range::Range;
+pub use resolve::{Detail, Freshness, Request, Resolution, Sources, Unlock, resolve};
+pub use spec::{GitRef, GitSpec, Selector, Spec, is_valid_name, split_name};

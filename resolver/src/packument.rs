@@ -1,0 +1,76 @@
+//! A registry's document about one package. It can be megabytes, of which resolution reads one
+//! version, so versions stay as text until asked for.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::{Manifest, Version};
+
+#[derive(Debug)]
+pub struct Packument {
+    pub name: String,
+    pub tags: BTreeMap<String, Version>,
+    /// Oldest first.
+    releases: Vec<Release>,
+}
+
+#[derive(Debug)]
+struct Release {
+    version: Version,
+    published: Option<Timestamp>,
+    manifest: Box<str>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Document<'a> {
+    #[serde(rename = "dist-tags")]
+    tags: BTreeMap<String, Value>,
+    #[serde(borrow)]
+    versions: HashMap<Cow<'a, str>, &'a RawValue>,
+    #[serde(borrow)]
+    time: HashMap<Cow<'a, str>, &'a RawValue>,
+}
+
+impl Packument {
+    pub fn parse(name: &str, json: &str) -> serde_json::Result<Self> {
+        let document: Document = serde_json::from_str(json)?;
+        let release = |(version, manifest): (&Cow<str>, &&RawValue)| {
+            let published =
+                document.time.get(version).and_then(|time| time.get().trim_matches('"').parse().ok());
+            Some(Release {
+                version: Version::parse(version).ok()?,
+                published,
+                manifest: manifest.get().into(),
+            })
+        };
+        let mut releases: Vec<_> = document.versions.iter().filter_map(release).collect();
+        releases.sort_unstable_by(|a, b| a.version.cmp_build(&b.version));
+        let tags = document.tags.into_iter();
+        let tags =
+            tags.filter_map(|(tag, version)| Some((tag, Version::parse(version.as_str()?).ok()?))).collect();
+        Ok(Self { name: name.to_owned(), tags, releases })
+    }
+
+    /// Oldest first.
+    pub fn versions(&self) -> impl DoubleEndedIterator<Item = &Version> {
+        self.releases.iter().map(|release| &release.version)
+    }
+
+    pub fn published(&self, version: &Version) -> Option<Timestamp> {
+        self.release(version)?.published
+    }
+
+    pub fn manifest(&self, version: &Version) -> Option<Manifest> {
+        serde_json::from_str(&self.release(version)?.manifest).ok()
+    }
+
+    fn release(&self, version: &Version) -> Option<&Release> {
+        self.releases.get(self.releases.binary_search_by(|release| release.version.cmp(version)).ok()?)
+    }
+}

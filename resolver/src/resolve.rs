@@ -1,0 +1,380 @@
+//! From direct dependencies to a graph. Edges are decided in a fixed order, so the result does not
+//! depend on which answer arrives first; the waiting is hidden by asking for documents early.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
+
+use base::{Problem, Result, problem};
+
+use crate::pick::Pick;
+use crate::{
+    Edge, EdgeKind, Graph, Overrides, Package, Packument, PassedOver, Platform, Policy, Selector, Source,
+    Spec,
+};
+
+const MAX_PACKAGES: usize = 50_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Detail {
+    Abbreviated,
+    /// With publication times and `libc`.
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Freshness {
+    /// A cached document will do within its max-age.
+    Cached,
+    Fresh,
+}
+
+/// Everything that resolution needs from the world.
+pub trait Sources {
+    /// `None` when the registry has no such package.
+    fn packument(&self, name: &str, detail: Detail, freshness: Freshness) -> Result<Option<Arc<Packument>>>;
+    /// Says that [`Self::packument`] will be asked this.
+    fn prefetch(&self, _name: &str, _detail: Detail, _freshness: Freshness) {}
+    /// The package behind a git, URL or path spec.
+    fn locate(&self, alias: &str, spec: &Spec) -> Result<Package>;
+    /// A pinned package, with the edges that its manifest declares.
+    fn describe(&self, pinned: &Package) -> Result<Package>;
+    /// Says that this machine will need the package's files.
+    fn chosen(&self, _package: &Package) {}
+}
+
+/// Which pins may move.
+#[derive(Clone, Debug, Default)]
+pub struct Unlock {
+    pub everything: bool,
+    /// These packages, wherever they are needed.
+    pub names: BTreeSet<String>,
+    /// These direct dependencies only.
+    pub roots: BTreeSet<String>,
+}
+
+pub struct Request<'a> {
+    pub roots: BTreeMap<String, Edge>,
+    pub overrides: Overrides,
+    pub pins: &'a Graph,
+    pub unlock: &'a Unlock,
+    /// Packages that come from elsewhere, so that edges to them install nothing.
+    pub provided: &'a BTreeSet<String>,
+    pub install_peers: bool,
+    pub policy: Policy<'a>,
+    pub platform: Platform,
+}
+
+pub struct Resolution {
+    pub graph: Graph,
+    pub passed_over: Vec<PassedOver>,
+}
+
+pub fn resolve(request: &Request, sources: &dyn Sources) -> Result<Resolution> {
+    let graph =
+        Graph { roots: request.roots.clone(), overrides: request.overrides.clone(), ..Graph::default() };
+    let mut walk = Walk {
+        request,
+        sources,
+        graph,
+        queue: VecDeque::new(),
+        peers: VecDeque::new(),
+        broken: BTreeMap::new(),
+        passed_over: Vec::new(),
+        reached_from: HashMap::new(),
+    };
+    walk.enqueue(None, false, true)?;
+    // Peers wait, so that they take a version that something else has already chosen.
+    let mut unmet = Vec::new();
+    while let Some(need) = walk.queue.pop_front().or_else(|| walk.peers.pop_front()) {
+        if need.kind.is_peer() && (need.kind.is_optional() || !request.install_peers) {
+            unmet.push(need);
+        } else {
+            walk.decide(need)?;
+        }
+    }
+    walk.drop_broken()?;
+    for need in unmet {
+        let target = need
+            .registry()
+            .and_then(|(name, selector)| newest(&walk.graph, name, selector))
+            .map(Package::key);
+        walk.set_target(&need, target);
+    }
+    Ok(Resolution { graph: walk.graph, passed_over: walk.passed_over })
+}
+
+/// An edge that waits for its decision.
+struct Need<'a> {
+    parent: Option<String>,
+    alias: String,
+    kind: EdgeKind,
+    spec: Spec,
+    pin: Pin<'a>,
+    /// Reached through an optional edge, so a failure may only drop that.
+    dispensable: bool,
+    runs_here: bool,
+}
+
+enum Pin<'a> {
+    To(&'a Package),
+    /// An optional dependency that was not to be had.
+    Absent,
+    /// Any pinned version that fits will do.
+    Loose,
+    Unlocked,
+}
+
+impl Need<'_> {
+    fn registry(&self) -> Option<(&str, &Selector)> {
+        let Spec::Registry { name, selector } = &self.spec else { return None };
+        Some((name.as_deref().unwrap_or(&self.alias), selector))
+    }
+}
+
+struct Walk<'a> {
+    request: &'a Request<'a>,
+    sources: &'a dyn Sources,
+    graph: Graph,
+    queue: VecDeque<Need<'a>>,
+    peers: VecDeque<Need<'a>>,
+    /// Packages below an optional edge whose own needs cannot be met.
+    broken: BTreeMap<String, Problem>,
+    passed_over: Vec<PassedOver>,
+    reached_from: HashMap<String, Option<String>>,
+}
+
+impl<'a> Walk<'a> {
+    fn enqueue(&mut self, parent: Option<&str>, dispensable: bool, runs_here: bool) -> Result<()> {
+        let package = parent.and_then(|key| self.graph.packages.get(key));
+        for (alias, edge) in package.map_or(&self.graph.roots, |package| &package.edges) {
+            let replacement = self.request.overrides.replacement(package, alias, &edge.spec);
+            let text = replacement.unwrap_or(&edge.spec);
+            if text == Overrides::DROP || self.request.provided.contains(alias) {
+                continue;
+            }
+            let spec = match read_spec(text, package.filter(|_| replacement.is_none())) {
+                Ok(spec) => spec,
+                Err(_) if edge.kind != EdgeKind::Required && parent.is_some() => continue,
+                Err(problem) => {
+                    return Err(self.explain(problem.context(format!("dependency {alias}")), parent));
+                }
+            };
+            let pin = self.pin(parent, alias, text, &spec);
+            let dispensable = dispensable || edge.kind.is_optional();
+            let (parent, alias) = (parent.map(str::to_owned), alias.clone());
+            let need = Need { parent, alias, kind: edge.kind, spec, pin, dispensable, runs_here };
+            let installs = !need.kind.is_peer() || (self.request.install_peers && !need.kind.is_optional());
+            if let Some((name, _)) = need.registry()
+                && installs
+                && self.reusable(&need).is_none()
+                && !matches!(need.pin, Pin::Absent)
+            {
+                self.sources.prefetch(name, self.detail(&need, name), self.freshness(name));
+            }
+            if need.kind.is_peer() { &mut self.peers } else { &mut self.queue }.push_back(need);
+        }
+        Ok(())
+    }
+
+    fn pin(&self, parent: Option<&str>, alias: &str, text: &str, spec: &Spec) -> Pin<'a> {
+        let Request { pins, unlock, .. } = self.request;
+        let name = if let Spec::Registry { name: Some(name), .. } = spec { name } else { alias };
+        if self.freshness(name) == Freshness::Fresh || (parent.is_none() && unlock.roots.contains(alias)) {
+            return Pin::Unlocked;
+        }
+        let old_parent = parent.and_then(|key| pins.packages.get(key));
+        let old_edges =
+            if parent.is_some() { old_parent.map(|parent| &parent.edges) } else { Some(&pins.roots) };
+        let Some(old) = old_edges.and_then(|edges| edges.get(alias)) else { return Pin::Loose };
+        let old_text = pins.overrides.replacement(old_parent, alias, &old.spec).unwrap_or(&old.spec);
+        let unchanged = old_text == text || old_text.is_empty();
+        match (pins.target(old), spec) {
+            (None, _) if unchanged && old.kind == EdgeKind::Optional && old.target.is_none() => Pin::Absent,
+            (Some(target), Spec::Registry { selector, .. })
+                if target.name == name && target.source == Source::Registry =>
+            {
+                let fits = match selector {
+                    Selector::Range(range) => range.matches(&target.version) || (unchanged && text == "*"),
+                    Selector::Tag(_) => unchanged,
+                };
+                if fits { Pin::To(target) } else { Pin::Loose }
+            }
+            (
+                Some(target),
+                Spec::Git(_) | Spec::Url(_) | Spec::File(_) | Spec::Link(_) | Spec::Workspace(_),
+            ) if unchanged && target.source != Source::Registry => Pin::To(target),
+            _ => Pin::Loose,
+        }
+    }
+
+    /// A package that meets the need with no look at the registry.
+    fn reusable(&self, need: &Need<'a>) -> Option<&Package> {
+        if let Pin::To(pinned) = need.pin {
+            return Some(pinned);
+        }
+        let (name, selector) = need.registry()?;
+        let chosen = || newest(&self.graph, name, selector).filter(|_| need.parent.is_some());
+        match need.pin {
+            Pin::Loose => chosen().or_else(|| newest(self.request.pins, name, selector)),
+            _ => chosen(),
+        }
+    }
+
+    fn decide(&mut self, need: Need<'a>) -> Result<()> {
+        let outcome = match (self.reusable(&need), need.registry()) {
+            _ if matches!(need.pin, Pin::Absent) => return Ok(()),
+            (Some(known), _) if self.graph.packages.contains_key(&known.key()) => {
+                let key = known.key();
+                self.set_target(&need, Some(key));
+                return Ok(());
+            }
+            (Some(pinned), _) => self.sources.describe(pinned).map(Ok),
+            (None, Some((name, selector))) => self.choose(&need, name, selector),
+            (None, None) => self.sources.locate(&need.alias, &need.spec).map(Ok),
+        };
+        let parent = need.parent.as_deref();
+        match outcome.map_err(|problem| self.explain(problem, parent))? {
+            Ok(package) => self.add(&need, package),
+            Err(_) if need.kind.is_optional() => Ok(()),
+            Err(problem) => {
+                let problem = self.explain(problem, parent);
+                let Some(parent) = need.parent.filter(|_| need.dispensable) else { return Err(problem) };
+                self.broken.insert(parent, problem);
+                Ok(())
+            }
+        }
+    }
+
+    /// The inner error says that the registry has nothing for the need, which an optional edge
+    /// survives. The outer one, that it could not be asked, must not change the lockfile.
+    fn choose(&mut self, need: &Need, name: &str, selector: &Selector) -> Result<Result<Package>> {
+        let ask = |detail, freshness| -> Result<Result<Pick>> {
+            Ok(match self.sources.packument(name, detail, freshness)? {
+                Some(packument) => self.request.policy.pick(&packument, selector),
+                None => Err(problem!("the registry has no package named {name}")
+                    .hint("check the name and, for a private package, the registry and token in .npmrc")),
+            })
+        };
+        let detail = self.detail(need, name);
+        let mut outcome = ask(detail, self.freshness(name))?;
+        if outcome.is_err() {
+            outcome = ask(detail, Freshness::Fresh)?;
+        }
+        if detail == Detail::Abbreviated
+            && outcome.as_ref().is_ok_and(|pick| pick.manifest.is_platform_specific())
+        {
+            outcome = ask(Detail::Full, Freshness::Fresh)?;
+        }
+        Ok(outcome.and_then(|pick| {
+            self.passed_over.extend(pick.passed_over.filter(|note| !self.passed_over.contains(note)));
+            let mut package = pick.manifest.package(name, pick.version, Source::Registry)?;
+            // A version that was locked keeps its digest, whatever the registry says today.
+            if let Some(pinned) = self.request.pins.packages.get(&package.key()) {
+                package.integrity = pinned.integrity.clone().or(package.integrity);
+            }
+            Ok(package)
+        }))
+    }
+
+    fn add(&mut self, need: &Need, mut package: Package) -> Result<()> {
+        let key = package.key();
+        self.set_target(need, Some(key.clone()));
+        if self.graph.packages.contains_key(&key) {
+            return Ok(());
+        }
+        if self.graph.packages.len() == MAX_PACKAGES {
+            return Err(
+                problem!("the dependencies come to more than {MAX_PACKAGES} packages").hint("remove some")
+            );
+        }
+        let runs_here =
+            need.runs_here && (!need.kind.is_optional() || package.runs_on(&self.request.platform));
+        if runs_here {
+            self.sources.chosen(&package);
+        }
+        package.edges.values_mut().for_each(|edge| edge.target = None);
+        self.graph.packages.insert(key.clone(), package);
+        self.reached_from.insert(key.clone(), need.parent.clone());
+        self.enqueue(Some(&key), need.dispensable, runs_here)
+    }
+
+    fn set_target(&mut self, need: &Need, target: Option<String>) {
+        let edges = match &need.parent {
+            Some(parent) => self.graph.packages.get_mut(parent).map(|parent| &mut parent.edges),
+            None => Some(&mut self.graph.roots),
+        };
+        if let Some(edge) = edges.and_then(|edges| edges.get_mut(&need.alias)) {
+            edge.target = target;
+        }
+    }
+
+    /// A broken package breaks what requires it, up to the optional edge that lets it go.
+    fn drop_broken(&mut self) -> Result<()> {
+        if self.broken.is_empty() {
+            return Ok(());
+        }
+        while let Some((broken, problem)) = self.broken.pop_first() {
+            let packages =
+                self.graph.packages.iter_mut().map(|(key, package)| (Some(key), &mut package.edges));
+            for (owner, edges) in packages.chain([(None, &mut self.graph.roots)]) {
+                for edge in edges.values_mut().filter(|edge| edge.target.as_ref() == Some(&broken)) {
+                    edge.target = None;
+                    if !edge.kind.is_optional() {
+                        self.broken.insert(owner.ok_or_else(|| problem.clone())?.clone(), problem.clone());
+                    }
+                }
+            }
+        }
+        let reachable = self.graph.reachable(|_| true);
+        self.graph.packages.retain(|key, _| reachable.contains(key));
+        Ok(())
+    }
+
+    fn detail(&self, need: &Need, name: &str) -> Detail {
+        let full = need.kind.is_optional() || self.request.policy.needs_times(name);
+        if full { Detail::Full } else { Detail::Abbreviated }
+    }
+
+    fn freshness(&self, name: &str) -> Freshness {
+        let unlock = self.request.unlock;
+        if unlock.everything || unlock.names.contains(name) { Freshness::Fresh } else { Freshness::Cached }
+    }
+
+    /// Adds the chain of packages that led to a problem.
+    fn explain(&self, mut problem: Problem, parent: Option<&str>) -> Problem {
+        let chain = std::iter::successors(parent, |key| self.reached_from.get(*key)?.as_deref());
+        let chain: Vec<_> = chain.take(8).collect();
+        if !chain.is_empty() {
+            problem.message += &format!(" (needed by {})", chain.join(" < "));
+        }
+        problem
+    }
+}
+
+/// A path means nothing once its package has left its author's machine.
+fn read_spec(text: &str, owner: Option<&Package>) -> Result<Spec> {
+    let rebase = |path: &str| match owner.map(|owner| &owner.source) {
+        None => Some(path.to_owned()),
+        Some(Source::File(folder)) if !folder.ends_with("gz") && !folder.ends_with(".tar") => Some(
+            base::files::clean(std::path::Path::new(folder).join(path)).to_string_lossy().replace('\\', "/"),
+        ),
+        Some(_) => None,
+    };
+    let spec = match Spec::parse(text)? {
+        Spec::File(path) => rebase(&path).map(Spec::File),
+        Spec::Link(path) => rebase(&path).map(Spec::Link),
+        Spec::Workspace(_) if owner.is_some() => None,
+        spec => Some(spec),
+    };
+    spec.ok_or_else(|| {
+        problem!("`{text}` names a folder on the author's machine")
+            .hint("ask the author to publish it with a version range there, or choose another version")
+    })
+}
+
+/// The newest registry version in a graph that a range accepts.
+fn newest<'g>(graph: &'g Graph, name: &str, selector: &Selector) -> Option<&'g Package> {
+    let Selector::Range(range) = selector else { return None };
+    let named = graph.packages.range(format!("{name}@")..format!("{name}A")).map(|(_, package)| package);
+    named.filter(|p| p.source == Source::Registry && range.matches(&p.version)).max_by_key(|p| &p.version)
+}
