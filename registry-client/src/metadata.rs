@@ -1,0 +1,158 @@
+//! Package documents, cached on disk for their max-age and then revalidated by ETag.
+//! A cache file is a line of headers, then the body; its modification time is when it was checked.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use base::{Result, files, problem, text};
+use reqwest::StatusCode;
+use reqwest::header::{CACHE_CONTROL, ETAG, HeaderMap};
+use resolver::{Detail, Freshness, Packument};
+use serde::{Deserialize, Serialize};
+
+use crate::http::{Body, shown};
+use crate::{Network, Registry};
+
+const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
+
+#[derive(Clone)]
+pub struct Document {
+    packument: Option<Arc<Packument>>,
+    /// The registry confirmed it during this command.
+    confirmed: bool,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+struct Headers {
+    etag: Option<String>,
+    max_age: u64,
+}
+
+struct Cached {
+    headers: Headers,
+    age: Duration,
+    packument: Arc<Packument>,
+}
+
+impl Registry {
+    /// `None` when the registry has no such package.
+    pub fn packument(
+        &self,
+        name: &str,
+        detail: Detail,
+        freshness: Freshness,
+    ) -> Result<Option<Arc<Packument>>> {
+        let load = |key, freshness| {
+            self.documents.get((name.to_owned(), detail, key), || self.load(name, detail, freshness))
+        };
+        let first = load(Freshness::Cached, freshness)?;
+        let is_enough = first.confirmed || freshness == Freshness::Cached;
+        Ok(if is_enough { first } else { load(Freshness::Fresh, freshness)? }.packument)
+    }
+
+    /// Starts on [`Self::packument`] in the background, ahead of every download.
+    pub fn prefetch(self: &Arc<Self>, name: &str, detail: Detail, freshness: Freshness) {
+        if self.documents.claim((name.to_owned(), detail, Freshness::Cached)) {
+            let (registry, name) = (self.clone(), name.to_owned());
+            self.pool.run(u64::MAX, move || _ = registry.packument(&name, detail, freshness));
+        }
+    }
+
+    pub(crate) fn detail_in_memory(&self, name: &str) -> Option<Detail> {
+        let is_loaded =
+            |detail: &Detail| self.documents.contains(&(name.to_owned(), *detail, Freshness::Cached));
+        [Detail::Abbreviated, Detail::Full].into_iter().find(is_loaded)
+    }
+
+    /// After a publication, whose author expects to see it at once.
+    pub(crate) fn forget(&self, name: &str) -> Result<()> {
+        for detail in [Detail::Abbreviated, Detail::Full] {
+            files::remove(&self.cache_file(name, detail)?)?;
+        }
+        Ok(())
+    }
+
+    fn cache_file(&self, name: &str, detail: Detail) -> Result<PathBuf> {
+        Ok(self.options.cache.join(&base::sha256(format!("{detail:?} {}", self.document_url(name)?))[..32]))
+    }
+
+    fn load(&self, name: &str, detail: Detail, freshness: Freshness) -> Result<Document> {
+        let file = self.cache_file(name, detail)?;
+        let cached = read_cache(&file, name);
+        let usable = |cached: &&Cached| match self.options.network {
+            Network::Offline => true,
+            Network::PreferOffline => freshness == Freshness::Cached,
+            Network::Online => {
+                freshness == Freshness::Cached && cached.age.as_secs() < cached.headers.max_age
+            }
+        };
+        if let Some(cached) = cached.as_ref().filter(usable) {
+            return Ok(Document { packument: Some(cached.packument.clone()), confirmed: false });
+        }
+        self.online(&format!("the metadata of {name}"))?;
+
+        let url = self.document_url(name)?;
+        let mut headers = vec![(
+            "accept",
+            match detail {
+                Detail::Abbreviated => {
+                    "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
+                }
+                Detail::Full => "application/json",
+            },
+        )];
+        headers.extend(
+            cached.as_ref().and_then(|cached| Some(("if-none-match", cached.headers.etag.as_deref()?))),
+        );
+        let receive = |body: &mut Body| {
+            if let Some(cached) =
+                cached.as_ref().filter(|_| body.response.status() == StatusCode::NOT_MODIFIED)
+            {
+                _ = std::fs::File::options()
+                    .append(true)
+                    .open(&file)
+                    .and_then(|f| f.set_modified(SystemTime::now()));
+                return Ok(cached.packument.clone());
+            }
+            let unreadable = |cause: &dyn std::fmt::Display| {
+                problem!("{} is not a package document: {cause}", shown(&url))
+                    .hint("check the registry in .npmrc")
+            };
+            let mut content =
+                serde_json::to_vec(&Headers::of(body.response.headers())).map_err(|e| unreadable(&e))?;
+            content.push(b'\n');
+            let start = content.len();
+            if body.take(MAX_DOCUMENT_BYTES).read_to_end(&mut content)? as u64 == MAX_DOCUMENT_BYTES {
+                return Err(unreadable(&format!("it is over {} MiB", MAX_DOCUMENT_BYTES >> 20)));
+            }
+            let json =
+                text::decode(&content[start..], &file).map_err(|problem| unreadable(&problem.message))?;
+            let packument = Packument::parse(name, &json).map_err(|error| unreadable(&error))?;
+            // A cache that cannot be written costs only time.
+            _ = files::write_cache(&file, &content);
+            Ok(Arc::new(packument))
+        };
+        Ok(Document { packument: self.http()?.get(&url, Some(name), &headers, receive)?, confirmed: true })
+    }
+}
+
+impl Headers {
+    fn of(headers: &HeaderMap) -> Self {
+        let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
+        let mut directives = header(CACHE_CONTROL).unwrap_or_default().split(',').map(str::trim);
+        let max_age = directives.find_map(|directive| directive.strip_prefix("max-age=")?.parse().ok());
+        Self { etag: header(ETAG).map(str::to_owned), max_age: max_age.unwrap_or(0) }
+    }
+}
+
+fn read_cache(file: &Path, name: &str) -> Option<Cached> {
+    let content = std::fs::read_to_string(file).ok()?;
+    let (headers, json) = content.split_once('\n')?;
+    Some(Cached {
+        headers: serde_json::from_str(headers).ok()?,
+        age: file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or(Duration::MAX),
+        packument: Arc::new(Packument::parse(name, json).ok()?),
+    })
+}

@@ -1,0 +1,185 @@
+//! Reading package tarballs. Like npm, this drops the first folder of every path and takes only
+//! plain files, so no link can lead a later entry outside.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use base::{Problem, Result, files, platform, problem, text};
+use flate2::bufread::MultiGzDecoder;
+
+const MAX_UNPACKED_BYTES: u64 = 4 << 30;
+const MAX_ENTRIES: usize = 250_000;
+/// The reader holds long names and other extended headers in memory.
+const MAX_HEADER_BYTES: u64 = 1 << 20;
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// Writes a tarball's files into `folder`, which must not exist yet.
+pub fn unpack(tarball: &Path, folder: &Path) -> Result<()> {
+    fs_err::create_dir_all(folder)?;
+    let mut made = HashSet::from([String::new()]);
+    each_file(tarball, |path, executable, content| {
+        let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
+        if !made.contains(parent) {
+            fs_err::create_dir_all(folder.join(parent))?;
+            made.insert(parent.to_owned());
+        }
+        let target = folder.join(path);
+        let written = platform::create_with_mode(&target, if executable { 0o777 } else { 0o666 })
+            .and_then(|mut file| content.chunks(|chunk| file.write_all(chunk)));
+        written.map_err(|error| {
+            io::Error::new(error.kind(), format!("failed to write {}: {error}", target.display()))
+        })?;
+        Ok(ControlFlow::Continue(()))
+    })
+}
+
+/// The package.json at the top of a tarball.
+pub fn read_manifest(tarball: &Path) -> Result<Vec<u8>> {
+    let mut manifest = None;
+    each_file(tarball, |path, _, content| {
+        if path != "package.json" {
+            return Ok(ControlFlow::Continue(()));
+        }
+        manifest = Some(content.whole()?);
+        Ok(ControlFlow::Break(()))
+    })?;
+    manifest.ok_or_else(|| {
+        problem!("the tarball has no package.json").hint("make it with `dshpin pack` or `npm pack`")
+    })
+}
+
+/// The files of a tarball that are missing from `folder` or differ there.
+pub fn differences(tarball: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
+    // The last entry for a path is the one that counts.
+    let mut same = BTreeMap::new();
+    each_file(tarball, |path, _, content| {
+        let (on_disk, mut offset) = (std::fs::read(folder.join(path)).ok(), 0);
+        let mut equal = true;
+        content.chunks(|chunk| {
+            equal &=
+                on_disk.as_ref().and_then(|bytes| bytes.get(offset..offset + chunk.len())) == Some(chunk);
+            offset += chunk.len();
+            Ok(())
+        })?;
+        same.insert(folder.join(path), equal && on_disk.is_some_and(|bytes| bytes.len() == offset));
+        Ok(ControlFlow::Continue(()))
+    })?;
+    Ok(same.into_iter().filter(|(_, same)| !same).map(|(path, _)| path).collect())
+}
+
+/// One file's bytes, as they should be installed.
+struct Content<'a> {
+    reader: &'a mut dyn Read,
+    size: u64,
+    buffer: &'a mut [u8],
+    is_manifest: bool,
+}
+
+impl Content<'_> {
+    fn chunks(&mut self, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+        if self.is_manifest {
+            // The host reads package.json with JSON.parse, which fails on a byte-order mark.
+            let bytes = self.whole()?;
+            return take(text::decode(&bytes, Path::new("")).as_deref().map_or(&bytes, str::as_bytes));
+        }
+        while self.size > 0 {
+            let length = self.size.min(self.buffer.len() as u64);
+            let chunk = &mut self.buffer[..length as usize];
+            self.reader.read_exact(chunk)?;
+            take(chunk)?;
+            self.size -= length;
+        }
+        Ok(())
+    }
+
+    fn whole(&mut self) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; self.size as usize];
+        self.reader.read_exact(&mut bytes).map(|()| bytes)
+    }
+}
+
+/// Lets the tar reader take only what the current entry accounts for.
+struct Metered<'a, R> {
+    inner: R,
+    allowance: &'a std::cell::Cell<u64>,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        let left = self.allowance.get().checked_sub(count as u64);
+        self.allowance.set(left.ok_or_else(|| io::Error::other("a header is too large"))?);
+        Ok(count)
+    }
+}
+
+fn each_file(
+    tarball: &Path,
+    mut visit: impl FnMut(&str, bool, &mut Content) -> Result<ControlFlow<()>>,
+) -> Result<()> {
+    let mut file = BufReader::with_capacity(64 << 10, fs_err::File::open(tarball)?);
+    let plain: Box<dyn Read> = if file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
+        Box::new(MultiGzDecoder::new(file))
+    } else {
+        Box::new(file)
+    };
+    let allowance = std::cell::Cell::new(MAX_HEADER_BYTES);
+    let mut archive = tar::Archive::new(Metered {
+        inner: BufReader::with_capacity(BUFFER_BYTES, plain),
+        allowance: &allowance,
+    });
+    let (mut buffer, mut total) = (vec![0; BUFFER_BYTES], 0u64);
+
+    for (index, entry) in archive.entries().map_err(damaged)?.enumerate() {
+        let mut entry = entry.map_err(damaged)?;
+        let size = entry.size();
+        total = total.saturating_add(size);
+        if total > MAX_UNPACKED_BYTES || index == MAX_ENTRIES {
+            return Err(damaged(format!(
+                "it holds over {} GiB or {MAX_ENTRIES} files",
+                MAX_UNPACKED_BYTES >> 30
+            )));
+        }
+        allowance.set(size + MAX_HEADER_BYTES);
+        let header = entry.header();
+        let is_file = header.entry_type().is_file() || header.entry_type().is_contiguous();
+        let executable = header.mode().is_ok_and(|mode| mode & 0o111 != 0);
+        let Some(path) = inner_path(&String::from_utf8_lossy(&entry.path_bytes()))?.filter(|_| is_file)
+        else {
+            continue;
+        };
+        let is_manifest = path.rsplit('/').next() == Some("package.json");
+        if is_manifest && size > files::MAX_FILE_BYTES {
+            return Err(damaged(format!("{path} is too large")));
+        }
+        if visit(
+            &path,
+            executable,
+            &mut Content { reader: &mut entry, size, buffer: &mut buffer, is_manifest },
+        )?
+        .is_break()
+        {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// `None` for a folder or the top level itself.
+fn inner_path(name: &str) -> Result<Option<String>> {
+    let segments: Vec<_> =
+        name.split(['/', '\\']).filter(|part| !part.is_empty()).skip(1).filter(|part| *part != ".").collect();
+    if name.starts_with("..")
+        || segments.iter().any(|part| *part == ".." || (cfg!(windows) && part.contains(':')))
+    {
+        return Err(damaged(format!("`{name}` leads outside the package")));
+    }
+    Ok((!segments.is_empty() && !name.ends_with('/')).then(|| segments.join("/")))
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Problem {
+    problem!("the tarball cannot be unpacked: {cause}")
+        .hint("choose another version, or tell the package's author")
+}
