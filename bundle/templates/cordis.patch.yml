@@ -1,0 +1,4 @@
+# The rows that this bundle adds to a profile.
+- insert:
+    - id: '__ROW__'
+      name: '__PACKAGE__'
