@@ -102,7 +102,7 @@ fn without_one_line_lists(text: &str, file: &Path, dialect: Dialect) -> Option<S
         let list = line.starts_with('[').then(|| yaml::parse_as(line, file, dialect).ok())??;
         let Value::List(items) = list else { return None };
         let entries: Vec<_> = items.iter().map(|item| format!("- {}", yaml::flow(item))).collect();
-        let rest = &line[yaml::end_of_value(line)?..];
+        let rest = &line[yaml::outline(line, dialect)?.end..];
         Some(
             entries.join(yaml::line_end(line))
                 + if items.is_empty() { rest.trim_start_matches(' ') } else { rest },

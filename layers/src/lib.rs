@@ -3,6 +3,9 @@
 //! Nothing here touches the disk. A `file` argument only names the source in messages.
 
 mod compose;
+mod diff;
+pub mod edit;
+mod explain;
 mod key;
 mod layer;
 pub mod secrets;
@@ -11,6 +14,8 @@ mod value;
 pub mod yaml;
 
 pub use compose::compose;
+pub use diff::{KeyChange, KeyChangeKind, Position, RowChange, RowChangeKind, Transition, diff};
+pub use explain::{Action, Explanation, Touch, explain};
 pub use layer::{Dialect, Layer, Repair};
 pub use tree::{Dropped, Row, RowState, Skipped, Tree};
 pub use value::{Map, Value};

@@ -7,8 +7,7 @@ use base::{Result, problem};
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use crate::key::{self, Difference};
-use crate::{Value, layer, secrets, yaml};
+use crate::{Value, key, layer, secrets, yaml};
 
 const HEADER: &str = "# == ";
 const PATCHED_BY: &str = ", patched by ";
@@ -61,6 +60,8 @@ pub(crate) enum StepKind {
     Extended,
     /// Skipped, because its `name` is not the row's.
     Guarded,
+    /// Has the row's id, but did not reach it.
+    Unmatched,
 }
 
 impl Step {
@@ -247,6 +248,21 @@ impl Tree {
         rows
     }
 
+    /// The row that an entry with this id would reach, or else the last that has it.
+    pub fn row(&self, id: &str) -> Result<Row<'_>> {
+        let rows = self.rows();
+        let with_id = rows.iter().filter(|row| row.id.as_deref() == Some(id));
+        with_id.max_by_key(|row| row.origin.addressable).cloned().ok_or_else(|| {
+            let named = rows.iter().find(|row| row.name == Some(id)).and_then(|row| row.id.as_deref());
+            let near =
+                named.or_else(|| base::text::closest(id, rows.iter().filter_map(|row| row.id.as_deref())));
+            let hint = near.map_or("list the rows with `--dump-config`".into(), |near| {
+                format!("did you mean `{near}`?")
+            });
+            problem!("there is no row `{id}`").hint(hint)
+        })
+    }
+
     fn collect_rows<'a>(
         &'a self,
         values: &'a [Value],
@@ -282,9 +298,7 @@ impl Tree {
             let configs: Vec<_> =
                 row.origin.steps.iter().filter_map(|step| Some((step, step.wrote("config")?))).collect();
             for (&(_, old), &(step, new)) in configs.iter().zip(configs.iter().skip(1)) {
-                let is_lost = |found: &Difference| found.new.is_none() && !found.path.is_empty();
-                let lost = key::differences(Some(old), Some(new)).into_iter().filter(is_lost);
-                let keys: Vec<_> = lost.map(|found| found.path.join(".")).collect();
+                let keys = key::dropped(old, new);
                 if !keys.is_empty() {
                     let line = step.keys.line_of("config").unwrap_or(step.line);
                     dropped.push(Dropped {

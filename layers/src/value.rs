@@ -179,6 +179,14 @@ impl Map {
         }
     }
 
+    /// The value of a key, which starts as `Null` if it is new.
+    pub(crate) fn get_or_insert(&mut self, key: &str) -> &mut Value {
+        if self.get(key).is_none() {
+            self.insert(key, Value::Null);
+        }
+        &mut self.entries[key].0
+    }
+
     pub fn remove(&mut self, key: &str) -> Option<Value> {
         self.entries.shift_remove(key).map(|(value, _)| value)
     }

@@ -70,7 +70,9 @@ fn is_typed_elsewhere(text: &str) -> bool {
         year.len() == 4 && year.chars().all(is_digit) && rest.starts_with(is_digit) && rest.contains('-')
     });
     let is_number = || schema::resolve(&text.replace('_', ""), Dialect::default()).is_some();
-    text == "<<"
+    let core = Dialect { core_schema: true, ..Dialect::default() };
+    schema::resolve(text, core).is_some()
+        || text == "<<"
         || text.starts_with("...")
         || is_date
         || (text.starts_with(is_digit) && text.contains('_') && is_number())
