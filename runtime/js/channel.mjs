@@ -61,8 +61,13 @@ export async function serve(host) {
   createInterface({ input: socket })
     .on("error", () => exit(0))
     .on("line", async (line) => {
-      const reply = await answer(JSON.parse(line));
-      if (!exiting) socket.write(`${JSON.stringify(reply, wellFormed)}\n`);
+      try {
+        const reply = await answer(JSON.parse(line));
+        if (!exiting) socket.write(`${JSON.stringify(reply, wellFormed)}\n`);
+      } catch (error) {
+        if (!exiting) console.error(error);
+        exit(1);
+      }
     });
   await new Promise((resolve) => socket.write(token, resolve));
   new Worker(new URL("watchdog.mjs", import.meta.url), { execArgv: [], workerData: process.ppid }).unref();

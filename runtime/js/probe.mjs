@@ -39,6 +39,7 @@ const { update } = prototype;
 prototype.update = async function (...args) {
   if (ctx) return update.apply(this, args);
   ctx = this.ctx.root;
+  ctx.set("appExit", exit);
   // The host's listener would exit before dshpin has the report.
   process.removeAllListeners("unhandledRejection").on("unhandledRejection", crashed.reject);
   await update.apply(this, args);
@@ -55,13 +56,14 @@ async function booted() {
 
 /** @param {import("./channel.mjs").SettleRequest} request */
 async function settle({ seconds }) {
+  /** @type {string | undefined} */
   let failure;
-  try {
-    const inTime = await endsWithin(Promise.race([booted(), crashed.promise]), seconds);
-    if (!inTime) failure = `the host did not come up within ${seconds} s`;
-  } catch (error) {
+  const outcome = Promise.race([booted(), crashed.promise]).catch((error) => {
     failure = describe(error);
-  }
+    // Rows that are still starting are not to blame.
+    return ctx && mounted.promise;
+  });
+  if (!(await endsWithin(outcome, seconds))) failure ??= `the host did not come up within ${seconds} s`;
   const stuck = !report;
   const found = report ?? (ctx ? await inspect(ctx) : { rows: [], tools: [] });
   const [holder, ...rows] = found.rows;
@@ -71,4 +73,4 @@ async function settle({ seconds }) {
   return { report: { rows, tools: found.tools, failure: failure ?? found.failure }, stuck };
 }
 
-await serve({ context: () => ctx, settle });
+const exit = await serve({ context: () => ctx, settle });

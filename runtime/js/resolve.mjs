@@ -1,7 +1,7 @@
 // Gives every plugin the pinned host's packages, for both import and require.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import module from "node:module";
-import { dirname, join, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 /** @typedef {Pick<import("./preload.mjs").Settings, "hostModules" | "home" | "profile">} Folders */
@@ -38,15 +38,26 @@ function holds(folder, name) {
 }
 
 /**
- * Whether Node would find a package before it reaches `profiles/node_modules`, which any host repoints.
- * @param {string} importer
+ * Whether this is the `profiles` of a home, whose node_modules any host repoints. The home may be
+ * reached through a symlink, or be the one that a throwaway profile borrows its packages from.
+ * @param {string} folder
+ */
+function isShared(folder) {
+  if (folder === profiles) return true;
+  if (basename(folder) !== "profiles") return false;
+  return lstatSync(join(folder, "node_modules/@deepseek-ai/dsh"), { throwIfNoEntry: false })?.isSymbolicLink();
+}
+
+/**
+ * Where Node's search for a package first meets it or a shared folder.
+ * @param {string} parentURL
  * @param {string} name
  */
-function isNearby(importer, name) {
-  for (let folder = dirname(join(importer, importer.endsWith(sep) ? "_" : "")); ; folder = dirname(folder)) {
-    if (folder === profiles) return false;
-    if (holds(folder, name)) return true;
-    if (folder === dirname(folder)) return false;
+function searchEnd(parentURL, name) {
+  if (!parentURL.startsWith("file:")) return undefined;
+  for (let folder = dirname(fileURLToPath(new URL("_", parentURL))); ; folder = dirname(folder)) {
+    if (isShared(folder) || holds(folder, name)) return folder;
+    if (folder === dirname(folder)) return undefined;
   }
 }
 
@@ -68,11 +79,9 @@ function* origins(specifier, parentURL) {
     return;
   }
   if (HOST_OWNED.test(name) && inHost()) return yield hostModules;
-  const importer = parentURL.startsWith("file:") ? fileURLToPath(parentURL) : "";
-  if (importer && isNearby(importer, name)) return yield undefined;
-  if (importer.startsWith(profiles + sep)) {
-    return yield spare() ?? (holds(profiles, name) ? dirname(profiles) : undefined);
-  }
+  const end = searchEnd(parentURL, name);
+  if (end && !isShared(end)) return yield undefined;
+  if (end) return yield spare() ?? (holds(end, name) ? dirname(end) : undefined);
   // A package may import itself by name.
   yield undefined;
   yield spare();
