@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use base::{Result, files, problem, text};
+use base::{Result, files, problem};
 use serde_json::Value;
 
-use super::pattern::{self, Glob};
+use super::pattern;
 use super::rules::{self, Rule, Rules};
+use crate::manifest::Manifest;
 
 /// These outrank `files` and the ignore files. Only `browser`, `main` and `bin` outrank them.
 const FIXED_RULES: [&str; 4] = [
@@ -36,8 +37,7 @@ enum Listed {
 
 impl Package {
     pub fn read(dir: &Path) -> Result<Self> {
-        let file = dir.join("package.json");
-        let json: Value = text::read_json(&file)?;
+        let Manifest { file, json } = Manifest::read(dir)?;
         let dir = fs_err::canonicalize(dir)?;
         let listed = match &json["files"] {
             Value::Null => None,
@@ -116,12 +116,12 @@ impl Package {
     }
 
     fn is_member_of(&self, root: &Path) -> bool {
-        let Ok(json) = text::read_json(&root.join("package.json")) else { return false };
+        let Ok(Manifest { json, .. }) = Manifest::read(root) else { return false };
         let path = slashed(self.dir.strip_prefix(root).unwrap_or(&self.dir)).to_lowercase() + "/";
         let names: Vec<_> = path.split('/').collect();
         let matches = |entry: &&str| {
             let globs = pattern::parse(&inside(entry.trim_start_matches('!'))).unwrap_or_default();
-            globs.iter().any(|glob: &Glob| glob.matches(&names))
+            globs.iter().any(|glob| glob.matches(&names))
         };
         workspaces(&json).filter(matches).last().is_some_and(|entry| !entry.starts_with('!'))
     }
