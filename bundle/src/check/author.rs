@@ -1,0 +1,244 @@
+//! Checks a package before it is published, as if its packed files were installed in an empty profile.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use base::{Finding, Problem, Result, Severity, problem};
+use layers::{Dialect, Layer, Map, Tree, Value, compose, secrets, yaml};
+use resolver::{Version, is_valid_name};
+use url::Url;
+
+use super::dependencies::{self, Use};
+use super::files::rebase;
+use super::imports::Site;
+use super::resolve::{Resolved, Rules};
+use super::{Checker, Files, Host, credentials};
+use crate::manifest::{Manifest, host_mismatch};
+
+/// What the checks know, and learn, about a package whose dependencies are not installed.
+#[derive(Default)]
+pub struct Draft {
+    pub name: String,
+    pub dependencies: HashSet<String>,
+    /// Ids that only some of the host's profiles have.
+    pub app_ids: HashSet<String>,
+    pub uses: Vec<Use>,
+}
+
+/// `packed` and `git_ignored` are relative to `dir`, with slashes. The first layer of `host_tree`
+/// is taken to be in every profile.
+pub fn author(
+    dir: &Path,
+    packed: &[String],
+    host: Option<&Host>,
+    host_tree: Option<&Tree>,
+    git_ignored: &[String],
+) -> Result<Vec<Finding>> {
+    let mut trial = Trial::new(dir, packed, host)?;
+    trial.identity();
+    trial.contents(host_tree);
+    trial.git_install(git_ignored);
+    let declarations =
+        dependencies::check(&trial.manifest, packed, trial.uses(), trial.checker.host.as_ref());
+    for finding in declarations.into_iter().chain(credentials::find(dir, packed)) {
+        trial.checker.report(finding.severity, finding.problem);
+    }
+    Ok(trial.findings())
+}
+
+/// The host packages, with a range each, that belong under `peerDependencies` and are not only there.
+pub fn missing_peers(dir: &Path, packed: &[String], host: Option<&Host>) -> Result<Vec<(String, String)>> {
+    let mut trial = Trial::new(dir, packed, host)?;
+    trial.contents(None);
+    Ok(dependencies::missing_peers(&trial.manifest, trial.uses(), trial.checker.host.as_ref()))
+}
+
+struct Trial<'a> {
+    dir: &'a Path,
+    manifest: Manifest,
+    /// Where the package seems to be, away from the node_modules in and above `dir`.
+    installed: PathBuf,
+    checker: Checker,
+}
+
+impl<'a> Trial<'a> {
+    fn new(dir: &'a Path, packed: &[String], host: Option<&Host>) -> Result<Self> {
+        let manifest = Manifest::read(dir)?;
+        let name = manifest.name().filter(|name| is_valid_name(name)).unwrap_or("package").to_owned();
+        let absolute = base::files::absolute(dir)?;
+        let profile = absolute.ancestors().last().unwrap_or(&absolute).join("dshpin-trial-profile");
+        let installed = profile.join("node_modules").join(&name);
+        let mut files = Files::default();
+        for file in packed.iter().map(String::as_str).chain(["package.json"]) {
+            files.mount(installed.join(file), absolute.join(file).canonicalize().ok());
+        }
+
+        // A host that the package does not claim to fit says nothing about its imports.
+        let mismatch = host.and_then(|host| {
+            let (peers, engines) =
+                (manifest.dependencies("peerDependencies"), &manifest.json["engines"]["dsh"]);
+            let range = host_mismatch(peers, engines.as_str(), &host.version, host.engines_decide)?;
+            Some(problem!("{range} excludes host {}, so nothing was checked against it", host.version))
+        });
+        let mut checker = Checker::new(&files, host.filter(|_| mismatch.is_none()), &profile, true);
+        if let Some(problem) = mismatch {
+            let hint = "widen the range if the package works on that host";
+            checker.report(Severity::Warning, problem.in_file(&manifest.file).hint(hint));
+        }
+        let dependencies = dependencies::installed_with(&manifest).map(str::to_owned).collect();
+        checker.draft = Some(Draft { name, dependencies, ..Draft::default() });
+        Ok(Self { dir, manifest, installed, checker })
+    }
+
+    fn uses(&self) -> &[Use] {
+        self.checker.draft.as_ref().map_or(&[], |draft| &draft.uses)
+    }
+
+    fn report_manifest(&mut self, severity: Severity, problem: Problem) {
+        self.checker.report(severity, problem.in_file(&self.manifest.file));
+    }
+
+    fn identity(&mut self) {
+        if !self.manifest.name().is_some_and(is_valid_name) {
+            let hint = r#"set "name" to something like "dsh-my-plugin""#;
+            self.report_manifest(Severity::Error, problem!("the package has no valid name").hint(hint));
+        }
+        if self.manifest.version().and_then(|version| version.parse::<Version>().ok()).is_none() {
+            let hint = r#"set "version" to something like "1.0.0""#;
+            self.report_manifest(Severity::Error, problem!("the package has no valid version").hint(hint));
+        }
+    }
+
+    fn contents(&mut self, host_tree: Option<&Tree>) {
+        let manifest =
+            Manifest { file: self.installed.join("package.json"), json: self.manifest.json.clone() };
+        self.checker.patch_files(&manifest);
+        self.checker.client_script(&manifest);
+
+        let host = self.checker.host.as_ref();
+        let dialect = host.map_or(Dialect { file_urls: true, ..Dialect::default() }, |host| host.dialect);
+        let host_tree = host_tree.filter(|_| host.is_some());
+        let mut layers = Vec::from_iter(host_tree.and_then(|tree| self.host_layer(tree, dialect)));
+        let own = layers.len();
+        layers.extend(manifest.patches().iter().filter_map(|patch| self.patch(patch, dialect)));
+        let tree = compose(&layers, dialect);
+        self.checker.rows(&tree, &|layer| layer < own);
+        for skipped in tree.warnings().iter().filter(|_| host_tree.is_some()) {
+            let problem = Problem::new(&skipped.message).at(tree.file(skipped.layer), skipped.line);
+            self.checker
+                .report(Severity::Warning, problem.hint("check the id, unless another bundle adds it"));
+        }
+        if !tree.rows().iter().any(|row| row.name == manifest.name()) {
+            self.entry(&manifest);
+        }
+    }
+
+    /// The host's rows as one layer, so that the package's patches have something to apply to.
+    fn host_layer(&mut self, tree: &Tree, dialect: Dialect) -> Option<Layer> {
+        let app_rows = tree.rows().into_iter().filter(|row| row.layer > 0);
+        self.checker.draft.as_mut()?.app_ids = app_rows.filter_map(|row| row.id).collect();
+        let mut entry = Map::default();
+        entry.insert("insert", tree.to_value());
+        let text = yaml::emit(&Value::List(vec![Value::Map(entry)]));
+        Layer::parse("the host", &self.checker.host.as_ref()?.modules, text.as_bytes(), dialect).ok()
+    }
+
+    fn patch(&mut self, patch: &str, dialect: Dialect) -> Option<Layer> {
+        let file = self.checker.modules.disk.file(&self.installed.join(patch))?;
+        let bytes = self.checker.modules.disk.bytes(&file);
+        let layer = bytes
+            .and_then(|bytes| Layer::parse(self.manifest.name().unwrap_or(patch), &file, &bytes, dialect));
+        let layer = layer.map_err(|problem| self.checker.report(Severity::Error, problem)).ok()?;
+        if let Some(repair) = &layer.repair {
+            let problem = problem!("dsh cannot read this patch: {}", repair.reason).in_file(&file);
+            let hint = "save it as UTF-8, holding one list of entries, or `[]` for none";
+            self.checker.report(Severity::Error, problem.hint(hint));
+        }
+        for secret in secrets::find(&layer) {
+            let problem =
+                problem!("`{}` holds what looks like a credential", secret.key).at(&file, secret.line);
+            let hint = "remove it, or read it from the environment with `!!js process.env.NAME`";
+            self.checker.report(Severity::Error, problem.hint(hint));
+        }
+        layer.entries().iter().for_each(|entry| self.absolute_paths(entry, "", &file, 1));
+        Some(layer)
+    }
+
+    fn absolute_paths(&mut self, value: &Value, key: &str, file: &Path, line: usize) {
+        if let Some(text) = value.as_str()
+            && is_machine_path(text, key == "name")
+        {
+            let problem = problem!("`{key}` holds an absolute path, which other machines will not have");
+            let hint = "name a module by its package, and leave other paths to the user's own patch";
+            self.checker.report(Severity::Warning, problem.at(file, line).hint(hint));
+        }
+        value.items().iter().for_each(|item| self.absolute_paths(item, key, file, line));
+        for (key, inner) in value.entries() {
+            self.absolute_paths(inner, key, file, value.line_of(key).unwrap_or(line));
+        }
+    }
+
+    /// The main module, which no row of the package's own mounts. A user's row may.
+    fn entry(&mut self, manifest: &Manifest) {
+        let exports = &manifest.json["exports"];
+        let has_subpaths = exports.as_object().is_some_and(|map| map.keys().any(|key| key.starts_with('.')));
+        let main = if exports.is_null() {
+            &manifest.json["main"]
+        } else if has_subpaths {
+            &exports["."]
+        } else {
+            exports
+        };
+        let Some(specifier) = self.checker.draft.as_ref().map(|draft| draft.name.clone()) else { return };
+        let severity = match (manifest.is_bundle(), main.is_null()) {
+            (true, true) => return,
+            (false, false) => Severity::Error,
+            _ => Severity::Warning,
+        };
+        let (folder, failure) = (self.checker.profile.clone(), format!("cannot load {specifier:?}"));
+        let (specifier, file) = (&specifier, &manifest.file);
+        let site =
+            Site { specifier, rules: Rules::Import, folder: &folder, file, line: 1, failure, severity };
+        let Some(Resolved::Package { file, .. }) = self.checker.locate(&site) else { return };
+        if !manifest.is_bundle()
+            && let Some(problem) = self.checker.no_plugin(&file)
+        {
+            self.checker.report(Severity::Warning, problem.in_file(&file));
+        }
+        self.checker.follow(file, severity);
+    }
+
+    fn git_install(&mut self, git_ignored: &[String]) {
+        let needed: HashSet<_> = self.checker.inputs().into_iter().collect();
+        if self.manifest.script("prepare").is_none()
+            && let Some(file) = git_ignored.iter().find(|file| needed.contains(&self.installed.join(file)))
+        {
+            let problem = problem!("an install from git would lack {file}, which git ignores");
+            let hint = "add a `prepare` script that builds it, or commit the file";
+            self.report_manifest(Severity::Warning, problem.hint(hint));
+        }
+    }
+
+    /// The findings, with each file named as its author knows it.
+    fn findings(mut self) -> Vec<Finding> {
+        let url = Url::from_directory_path(&self.installed).map(String::from).ok();
+        for Finding { problem, .. } in &mut self.checker.findings {
+            problem.file =
+                problem.file.take().map(|file| rebase(&file, &self.installed, self.dir).unwrap_or(file));
+            if let Some(url) = &url {
+                problem.message = problem.message.replace(url, "./");
+            }
+        }
+        self.checker.findings
+    }
+}
+
+/// Outside a row's name, most text that starts with a slash is a route or a system folder.
+fn is_machine_path(text: &str, is_name: bool) -> bool {
+    let has_drive =
+        matches!(text.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+    let roots = ["file:///", "/home/", "/Users/", "/root/", "/mnt/"];
+    has_drive
+        || roots.iter().any(|root| text.starts_with(root))
+        || (is_name && text.starts_with('/') && Path::new(text).extension().is_some())
+}

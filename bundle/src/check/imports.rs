@@ -1,0 +1,240 @@
+//! Follows a row's module through its own files, checking each import.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use base::{Problem, Severity, problem, text};
+
+use super::Checker;
+use super::dependencies::Use;
+use super::modules::{extension, folder_of, is_script, is_typescript};
+use super::resolve::{Resolved, Rules, Unresolved, package_name};
+use super::source::{Import, ImportKind};
+use crate::manifest::is_host_package;
+
+/// A larger file of another package is not worth parsing just for its exports.
+const MAX_FOREIGN_BYTES: u64 = 256 << 10;
+/// More would only bury the first.
+const MAX_FINDINGS_PER_FILE: usize = 20;
+
+/// A place that loads a module: an import, or a row.
+pub struct Site<'a> {
+    pub specifier: &'a str,
+    pub rules: Rules,
+    /// The folder that the specifier is relative to.
+    pub folder: &'a Path,
+    pub file: &'a Path,
+    pub line: usize,
+    /// How a message about it starts.
+    pub failure: String,
+    /// What a failure here amounts to.
+    pub severity: Severity,
+}
+
+impl Checker {
+    pub(super) fn report_at(&mut self, site: &Site, problem: Problem) {
+        self.report(site.severity, problem.context(&site.failure).at(site.file, site.line));
+    }
+
+    /// Resolves a site's module, reporting why if Node cannot load it.
+    pub(super) fn locate(&mut self, site: &Site) -> Option<Resolved> {
+        let resolved = self.modules.resolver.resolve(site.folder, site.specifier, site.rules);
+        if self.defers_to_author(site, &resolved) {
+            return None;
+        }
+        let problem = match resolved {
+            Ok(Resolved::NoFile) => return Some(Resolved::NoFile),
+            Ok(Resolved::Own(ref file) | Resolved::Package { ref file, .. }) => {
+                match self.unloadable(file, site.rules) {
+                    Some(problem) => problem,
+                    None => return resolved.ok(),
+                }
+            }
+            Err(Unresolved::Broken(problem)) => problem,
+            Err(Unresolved::Absent(package)) => {
+                self.report_absent(site, &package);
+                return None;
+            }
+        };
+        self.report_at(site, problem);
+        None
+    }
+
+    /// Before a package is installed, only its manifest tells which others will be there.
+    fn defers_to_author(&mut self, site: &Site, resolved: &Result<Resolved, Unresolved>) -> bool {
+        let (Some(draft), Some(package)) = (&mut self.draft, package_name(site.specifier)) else {
+            return false;
+        };
+        if package == draft.name {
+            return false;
+        }
+        let is_resolved = !matches!(resolved, Err(Unresolved::Absent(_)));
+        let (file, line, severity) = (site.file.to_owned(), site.line, site.severity);
+        let is_row = site.folder == self.profile;
+        draft.uses.push(Use { package: package.to_owned(), is_row, is_resolved, severity, file, line });
+        !is_resolved || (draft.dependencies.contains(package) && !is_host_package(package))
+    }
+
+    fn report_absent(&mut self, site: &Site, package: &str) {
+        let scope = self.modules.resolver.scope(site.folder);
+        let is_optional = scope.is_some_and(|scope| {
+            scope.json["peerDependenciesMeta"][package]["optional"] == true
+                || scope.json["optionalDependencies"][package].is_string()
+        });
+        let is_hosts = package.starts_with("@deepseek-ai/");
+        if (is_optional && site.severity == Severity::Warning) || (is_hosts && self.host.is_none()) {
+            return;
+        }
+        let problem = match &self.host {
+            Some(host) if is_host_package(package) => problem!(
+                "host {} has no package {package}",
+                host.version
+            )
+            .hint(
+                "use a version of the plugin made for this host, or change the host with `dshpin host use`",
+            ),
+            _ if site.folder == self.profile => problem!("the package {package} is not installed")
+                .hint(format!("add {package} to the profile, or remove what names it")),
+            _ => problem!("the package {package} is not installed")
+                .hint(format!("add {package} to the profile, or install it as a dependency of the plugin")),
+        };
+        // Any package could be among those of an unknown host.
+        let severity = if self.host.is_some() { site.severity } else { Severity::Warning };
+        self.report(severity, problem.context(&site.failure).at(site.file, site.line));
+    }
+
+    fn unloadable(&self, file: &Path, rules: Rules) -> Option<Problem> {
+        let name = file.file_name()?.display();
+        if is_typescript(file) && file.iter().any(|folder| folder == "node_modules") {
+            let problem = problem!("{name} is TypeScript, and Node strips no types under node_modules");
+            Some(problem.hint("build the package to JavaScript and point its package.json at the output"))
+        } else if is_typescript(file) && !self.strips_types {
+            let problem = problem!("{name} is TypeScript, which this version of Node cannot run");
+            Some(problem.hint("build it to JavaScript, or use Node 22.18 or later"))
+        } else if rules == Rules::Import && !is_script(file) && !matches!(extension(file), "json" | "wasm") {
+            let problem = problem!("Node cannot import a file such as {name}");
+            Some(problem.hint("build the package to JavaScript and import the output"))
+        } else {
+            None
+        }
+    }
+
+    /// Checks `entry` and all of its own files that it loads.
+    pub(super) fn follow(&mut self, entry: PathBuf, severity: Severity) {
+        // Files that are sure to load go first, so that a fault is reported once, at its full severity.
+        let mut pending = VecDeque::from([(entry, severity)]);
+        while let Some((file, severity)) = pending.pop_front() {
+            if !is_script(&file) || self.followed.get(&file).is_some_and(|&before| before <= severity) {
+                continue;
+            }
+            self.followed.insert(file.clone(), severity);
+            let module = self.modules.load(&file);
+            let source = match module.as_ref() {
+                Ok(source) => source,
+                Err(finding) => {
+                    self.report(finding.severity.max(severity), finding.problem.clone());
+                    continue;
+                }
+            };
+            if let Some(fault) = &source.fault {
+                self.report(severity, Problem::new(&fault.cause).hint(fault.hint).at(&file, fault.line));
+            }
+            let limit = self.findings.len() + MAX_FINDINGS_PER_FILE;
+            let (certain, uncertain): (Vec<_>, _) =
+                source.imports.iter().partition(|it| it.kind.is_certain());
+            for import in certain.into_iter().chain(uncertain) {
+                let severity = if import.kind.is_certain() { severity } else { Severity::Warning };
+                let has_error = self.findings.last().is_some_and(base::Finding::is_error);
+                if self.findings.len() >= limit && (has_error || severity == Severity::Warning) {
+                    break;
+                }
+                match self.import(&file, import, severity) {
+                    Some(next) if severity == Severity::Error => pending.push_front((next, severity)),
+                    // What loads lazily cannot stop a boot, so only its author is told about it.
+                    Some(next) if import.kind != ImportKind::Dynamic || self.draft.is_some() => {
+                        pending.push_back((next, severity));
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Checks one import, and returns its file if that is one of the importer's own.
+    fn import(&mut self, file: &Path, import: &Import, severity: Severity) -> Option<PathBuf> {
+        let Import { specifier, kind, line, .. } = import;
+        let (failure, folder) = (format!("cannot import {specifier:?}"), folder_of(file));
+        let site = Site { specifier, rules: kind.rules(), folder, file, line: *line, failure, severity };
+        let (target, is_own) = match self.locate(&site)? {
+            Resolved::NoFile => return None,
+            Resolved::Own(target) => (target, true),
+            Resolved::Package { file: target, needs_hook, .. } => {
+                if needs_hook && !file.starts_with(&self.real_profile) {
+                    self.needs_hook.insert(file.to_owned());
+                }
+                (target, false)
+            }
+        };
+        if extension(&target) == "json" && site.rules == Rules::Import {
+            self.json_import(&site, import);
+        } else if !import.names.is_empty() && (is_own || self.is_worth_parsing(&target)) {
+            self.named_imports(&site, &import.names, &target);
+        }
+        is_own.then_some(target)
+    }
+
+    fn is_worth_parsing(&self, file: &Path) -> bool {
+        self.modules.resolver.is_in_host(file)
+            || self.modules.disk.entry(file).is_some_and(|entry| entry.size <= MAX_FOREIGN_BYTES)
+    }
+
+    fn json_import(&mut self, site: &Site, import: &Import) {
+        if !import.has_attributes {
+            let hint = r#"add `with { type: "json" }` to the import"#;
+            self.report_at(site, problem!("Node imports JSON only when told its type").hint(hint));
+        } else if import.names.iter().any(|name| name != "default") {
+            let hint = "import the default, and read the keys from it";
+            self.report_at(site, problem!("a JSON file has only a default export").hint(hint));
+        }
+    }
+
+    fn named_imports(&mut self, site: &Site, names: &[String], target: &Path) {
+        let Some(exports) = self.modules.exports(target) else {
+            return self.commonjs_imports(site, names, target);
+        };
+        let host = self.host.clone().filter(|_| self.modules.resolver.is_in_host(target));
+        for name in names.iter().filter(|name| !exports.contains(*name)).take(MAX_FINDINGS_PER_FILE) {
+            let exporter = host.as_ref().filter(|_| name != "default");
+            let exporter = exporter.and_then(|host| self.modules.host_exporter(&host.modules, name));
+            let close = text::closest(name, exports.iter().map(String::as_str));
+            let hint = match (exporter, close) {
+                (Some(package), _) => format!("import it from {package}, which exports it"),
+                _ if is_typescript(site.file) => "if it is a type, import it with `import type`".to_owned(),
+                (None, Some(close)) => format!("use another version, or import `{close}` if that was meant"),
+                _ if host.is_some() => "use a version of the plugin made for this host".to_owned(),
+                _ => "import a name that it exports, or use another version".to_owned(),
+            };
+            let place = host.as_ref().map(|host| format!(" in host {}", host.version)).unwrap_or_default();
+            let problem = problem!("{} has no export `{name}`{place}", site.specifier).hint(hint);
+            self.report(site.severity, problem.at(site.file, site.line));
+        }
+    }
+
+    /// Node finds a CommonJS file's names in its text, or in that of a file it requires.
+    fn commonjs_imports(&mut self, site: &Site, names: &[String], target: &Path) {
+        let mut names = names.iter().filter(|name| *name != "default").take(MAX_FINDINGS_PER_FILE).peekable();
+        if names.peek().is_none() || !is_script(target) {
+            return;
+        }
+        let is_commonjs = self.modules.load(target).as_ref().as_ref().is_ok_and(|source| !source.is_esm);
+        if is_commonjs
+            && let Ok(text) = self.modules.text(target)
+            && !text.contains("require")
+            && let Some(name) = names.find(|name| !text.contains(*name))
+        {
+            let problem = problem!("{} is CommonJS, and does not seem to export `{name}`", site.specifier);
+            let problem = problem.hint("import its default export, and read the name from that");
+            self.report(Severity::Warning, problem.at(site.file, site.line));
+        }
+    }
+}

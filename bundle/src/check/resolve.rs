@@ -1,0 +1,281 @@
+//! Finds the file that a specifier names, as Node does with dshpin's hook loaded.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use base::{Problem, problem};
+use oxc_resolver::{ResolveContext, ResolveError, ResolveOptions, ResolverGeneric};
+use url::Url;
+
+use super::disk::Disk;
+use crate::manifest::{Manifest, is_host_package};
+
+/// No system opens a longer path.
+const MAX_SPECIFIER_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rules {
+    Import,
+    Require,
+}
+
+pub enum Resolved {
+    /// A builtin or a `data:` URL.
+    NoFile,
+    /// The real path of a file in the importer's own package, or of a loose one.
+    Own(PathBuf),
+    Package {
+        file: PathBuf,
+        dir: PathBuf,
+        needs_hook: bool,
+    },
+}
+
+pub enum Unresolved {
+    /// No folder holds the package of this name.
+    Absent(String),
+    Broken(Problem),
+}
+
+pub struct Resolver {
+    disk: Disk,
+    import: ResolverGeneric<Disk>,
+    require: ResolverGeneric<Disk>,
+    profile_modules: PathBuf,
+    /// The folder of all profiles. Any dsh may repoint the links in its node_modules, so they do not count.
+    profiles: Option<PathBuf>,
+    host_modules: Option<PathBuf>,
+    host_folders: HashSet<PathBuf>,
+    scopes: HashMap<PathBuf, Option<Rc<Manifest>>>,
+}
+
+impl Resolver {
+    pub fn new(disk: &Disk, profile: &Path, host_modules: Option<&Path>) -> Self {
+        let options = |condition, fully_specified| ResolveOptions {
+            fully_specified,
+            symlinks: false,
+            builtin_modules: true,
+            node_path: false,
+            ..ResolveOptions::default().with_condition_names(&[
+                "node",
+                "node-addons",
+                "module-sync",
+                condition,
+            ])
+        };
+        let import = ResolverGeneric::new_with_file_system(disk.clone(), options("import", true));
+        Self {
+            require: import.clone_with_options(options("require", false)),
+            import,
+            profile_modules: profile.join("node_modules"),
+            profiles: profile.parent().and_then(|all| disk.folder(all)),
+            host_modules: host_modules.map(Path::to_owned),
+            host_folders: host_modules.and_then(|modules| disk.folder(modules)).into_iter().collect(),
+            scopes: HashMap::new(),
+            disk: disk.clone(),
+        }
+    }
+
+    pub fn is_in_host(&self, real: &Path) -> bool {
+        real.ancestors().any(|folder| self.host_folders.contains(folder))
+    }
+
+    /// The nearest package.json at or above a folder.
+    pub fn scope(&mut self, folder: &Path) -> Option<Rc<Manifest>> {
+        if let Some(known) = self.scopes.get(folder) {
+            return known.clone();
+        }
+        let mut folders = folder.ancestors().take_while(|folder| !folder.ends_with("node_modules"));
+        let nearest = folders.find(|folder| self.disk.file(&folder.join("package.json")).is_some());
+        let scope = match nearest {
+            Some(nearest) if nearest != folder => self.scope(nearest),
+            _ => nearest.and_then(|folder| self.disk.manifest(folder).ok()).map(Rc::new),
+        };
+        self.scopes.insert(folder.to_owned(), scope.clone());
+        scope
+    }
+
+    /// Resolves a specifier that is written in a file in `folder`.
+    pub fn resolve(&mut self, folder: &Path, specifier: &str, rules: Rules) -> Result<Resolved, Unresolved> {
+        if specifier.is_empty() || specifier.len() > MAX_SPECIFIER_BYTES {
+            return Err(broken("it is not a module's name", "write a package name or a path"));
+        }
+        if is_builtin(specifier) {
+            return Ok(Resolved::NoFile);
+        }
+        match package_name(specifier) {
+            Some(name) => self.in_package(folder, name, specifier, rules),
+            None if rules == Rules::Import && !specifier.starts_with('#') => self.url(folder, specifier),
+            None => match self.by_node(folder, specifier, rules) {
+                Ok(file) if is_beside(&file, folder) => Ok(Resolved::Own(file)),
+                Ok(file) => Ok(Resolved::Package { dir: file.clone(), file, needs_hook: false }),
+                Err(ResolveError::Builtin { .. }) => Ok(Resolved::NoFile),
+                // `imports` may name another package.
+                Err(ResolveError::NotFound(target)) if package_name(&target).is_some() => {
+                    self.resolve(folder, &target, rules)
+                }
+                Err(error) => Err(explain(error)),
+            },
+        }
+    }
+
+    /// The first node_modules in one of `folders` that holds a package.
+    pub fn holder<'a>(&self, folders: impl Iterator<Item = &'a Path>, name: &str) -> Option<PathBuf> {
+        let mut candidates = folders.map(|folder| folder.join("node_modules"));
+        candidates.find(|modules| self.disk.folder(&modules.join(name)).is_some())
+    }
+
+    fn url(&self, folder: &Path, specifier: &str) -> Result<Resolved, Unresolved> {
+        let url = Url::from_directory_path(folder).ok().and_then(|base| base.join(specifier).ok());
+        let path = match url {
+            Some(url) if url.scheme() == "data" => return Ok(Resolved::NoFile),
+            Some(url) if url.scheme() == "file" => url.to_file_path().ok(),
+            _ => None,
+        };
+        let hint = "write a package name, a relative path or a file:// URL";
+        let path = path.ok_or_else(|| broken("Node loads no such URL", hint))?;
+        if let Some(file) = self.disk.file(&path) {
+            return Ok(Resolved::Own(file));
+        }
+        let guessed = self.require.resolve(folder, specifier).ok().map(|found| found.into_path_buf());
+        let source = Some(path.with_extension("ts")).filter(|source| self.disk.file(source).is_some());
+        Err(match guessed.or(source).as_deref().and_then(Path::file_name) {
+            Some(name) => broken(
+                "an import must give a file's whole name",
+                format!("end the path with {}", name.display()),
+            ),
+            None if self.disk.folder(&path).is_some() => broken("it is a folder", "name a file in it"),
+            None => explain(ResolveError::NotFound(specifier.to_owned())),
+        })
+    }
+
+    fn in_package(
+        &mut self,
+        folder: &Path,
+        name: &str,
+        specifier: &str,
+        rules: Rules,
+    ) -> Result<Resolved, Unresolved> {
+        let holds = |modules: &PathBuf| self.disk.folder(&modules.join(name)).is_some();
+        let host = self.host_modules.clone().filter(holds);
+        let profile = Some(self.profile_modules.clone()).filter(holds);
+        let is_hosts = is_host_package(name) && host.is_some();
+        let own = self.scope(folder).filter(|own| !is_hosts && own.name() == Some(name) && has_exports(own));
+        if let Some(dir) = own.as_ref().and_then(|own| own.file.parent()) {
+            return self.entry_of(dir, folder, specifier, rules).map(Resolved::Own);
+        }
+        let is_profiles = |above: &Path| self.disk.folder(above) == self.profiles;
+        let nearby = self.holder(folder.ancestors().take_while(|above| !is_profiles(above)), name);
+        let needs_hook = nearby.is_none();
+        let modules = match &self.host_modules {
+            _ if is_hosts => host.clone(),
+            // An unknown host's copy would take the place of this one.
+            None if is_host_package(name) => profile,
+            _ => nearby
+                .or(profile)
+                .or(host.clone())
+                .or_else(|| self.holder(folder.ancestors().filter(|above| !is_profiles(above)), name)),
+        };
+        let modules = modules.ok_or_else(|| Unresolved::Absent(name.to_owned()))?;
+        let dir = self.disk.folder(&modules.join(name)).unwrap_or_default();
+        if Some(&modules) == host.as_ref() {
+            self.host_folders.insert(dir.clone());
+        }
+        let file = self.entry_of(&modules.join(name), &modules, specifier, rules)?;
+        Ok(Resolved::Package { file, dir, needs_hook })
+    }
+
+    /// The file that the package in `dir` offers for a specifier; Node finds that package from `folder`.
+    fn entry_of(
+        &self,
+        dir: &Path,
+        folder: &Path,
+        specifier: &str,
+        rules: Rules,
+    ) -> Result<PathBuf, Unresolved> {
+        let mut context = ResolveContext::default();
+        let found = self.node(rules).resolve_with_context(folder, specifier, None, &mut context);
+        match found.map(|found| self.disk.file(found.path()).filter(|_| found.path().starts_with(dir))) {
+            Ok(Some(file)) => return Ok(file),
+            // The library goes on to copies further up, where Node stops.
+            Ok(None) | Err(ResolveError::NotFound(_)) => {}
+            Err(error) => return Err(explain(error)),
+        }
+        let manifest = self.disk.manifest(dir).ok();
+        let name = package_name(specifier).unwrap_or(specifier);
+        let missing = match (&manifest, specifier[name.len()..].strip_prefix('/')) {
+            (Some(manifest), _) if has_exports(manifest) => {
+                let tried =
+                    context.missing_dependencies.iter().filter_map(|path| path.strip_prefix(dir).ok());
+                let target = tried.filter(|path| !path.ends_with("package.json")).min();
+                target.map(|path| path.to_string_lossy().replace('\\', "/"))
+            }
+            (_, Some(subpath)) => Some(subpath.to_owned()),
+            (Some(manifest), None) => manifest.json["main"].as_str().map(str::to_owned),
+            (None, None) => None,
+        };
+        let missing = missing.as_deref().unwrap_or("index.js").trim_start_matches("./");
+        Err(broken(
+            format!("the package {name} has no file {missing}"),
+            "use a release that holds the file; the package's author must build it and list it under `files`",
+        ))
+    }
+
+    fn by_node(&self, folder: &Path, specifier: &str, rules: Rules) -> Result<PathBuf, ResolveError> {
+        let found = self.node(rules).resolve(folder, specifier)?;
+        self.disk.file(found.path()).ok_or_else(|| ResolveError::NotFound(specifier.to_owned()))
+    }
+
+    fn node(&self, rules: Rules) -> &ResolverGeneric<Disk> {
+        match rules {
+            Rules::Import => &self.import,
+            Rules::Require => &self.require,
+        }
+    }
+}
+
+fn is_builtin(specifier: &str) -> bool {
+    specifier.starts_with("node:") || nodejs_built_in_modules::BUILTINS.binary_search(&specifier).is_ok()
+}
+
+/// The package that a bare specifier names; `None` for a path, a URL, a builtin or a `#` import.
+pub fn package_name(specifier: &str) -> Option<&str> {
+    let segments = if specifier.starts_with('@') { 2 } else { 1 };
+    let end = specifier.match_indices('/').nth(segments - 1).map_or(specifier.len(), |(at, _)| at);
+    let name = &specifier[..end];
+    let is_other = matches!(name, "" | "." | "..") || name.starts_with('#') || name.contains([':', '\\']);
+    (!is_other && !is_builtin(specifier)).then_some(name)
+}
+
+fn has_exports(manifest: &Manifest) -> bool {
+    !manifest.json["exports"].is_null()
+}
+
+/// Whether the way from `folder` to `file` enters no node_modules.
+fn is_beside(file: &Path, folder: &Path) -> bool {
+    let mut entered = file.ancestors().take_while(|above| !folder.starts_with(above));
+    !entered.any(|above| above.ends_with("node_modules"))
+}
+
+fn broken(cause: impl Into<String>, hint: impl Into<String>) -> Unresolved {
+    Unresolved::Broken(Problem::new(cause).hint(hint))
+}
+
+fn explain(error: ResolveError) -> Unresolved {
+    Unresolved::Broken(match error {
+        ResolveError::NotFound(_) => problem!("there is no such file")
+            .hint("correct the path, or build the file and list it under `files` in package.json"),
+        ResolveError::PackagePathNotExported { subpath, .. } => {
+            problem!("the package's `exports` offer Node no {subpath:?}")
+                .hint("use a path that its package.json exports, or another version of the package")
+        }
+        ResolveError::PackageImportNotDefined(..) => {
+            problem!("package.json does not define it").hint("add it under `imports` in package.json")
+        }
+        ResolveError::Json(error) => {
+            problem!("{} is invalid JSON: {}", error.path.display(), error.message).hint("correct that file")
+        }
+        other => problem!("{other}").hint("correct the package's package.json, or use another version"),
+    })
+}
