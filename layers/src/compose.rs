@@ -290,7 +290,7 @@ impl<'a> Composer<'a> {
         if slots.is_empty() && url.is_none() {
             return (*written).clone();
         }
-        let mut map = Map::starting_at(written.line());
+        let mut map = Map::starting_at(written.start());
         let added = slots.keys().copied().filter(|key| written.get(key).is_none());
         for key in written.entries().map(|(key, _)| key).chain(added) {
             let slot = undone

@@ -261,9 +261,9 @@ impl<'a> Patch<'a> {
 
     /// Takes the row's own key out of each override, and drops those that then say nothing.
     fn remove_overrides(&mut self, target: &Target) {
-        let lines: HashSet<_> = target.overrides().map(|step| Some(step.line)).collect();
+        let starts: HashSet<_> = target.overrides().map(|step| step.keys.start()).collect();
         self.entries.retain_mut(|entry| {
-            let is_override = lines.contains(&entry.line()) && entry.get("id") == target.row.value.get("id");
+            let is_override = starts.contains(&entry.start());
             !(is_override && key::remove(entry, &target.path[..1]).is_some())
                 || entry.entries().any(|(key, _)| is_overridable(key))
         });
@@ -283,10 +283,10 @@ impl<'a> Patch<'a> {
 /// The entry or the inserted row that a step was read from.
 fn locate<'a>(values: &'a mut [Value], step: &Step) -> Option<&'a mut Value> {
     values.iter_mut().rev().find_map(|value| {
-        if value.line() == Some(step.line) && value.same(&step.keys) {
+        if value.start() == step.keys.start() {
             return Some(value);
         }
-        let inner = if value.get("insert").is_some() { "insert" } else { "config" };
+        let inner = if value.truthy("insert").is_some() { "insert" } else { "config" };
         if let Value::List(rows) = value.get_mut(inner)? { locate(rows, step) } else { None }
     })
 }

@@ -1,6 +1,5 @@
 //! One patch file.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use base::{Problem, Result, problem};
@@ -99,8 +98,8 @@ fn without_one_line_lists(text: &str, file: &Path, dialect: Dialect) -> Option<S
         return None;
     }
     let as_entries = |line: &str| {
-        let list = line.starts_with('[').then(|| yaml::parse_as(line, file, dialect).ok())??;
-        let Value::List(items) = list else { return None };
+        let items = yaml::parse_as(line, file, dialect).ok()?;
+        let Value::List(items) = items else { return None };
         let entries: Vec<_> = items.iter().map(|item| format!("- {}", yaml::flow(item))).collect();
         let rest = &line[yaml::outline(line, dialect)?.end..];
         Some(
@@ -111,7 +110,7 @@ fn without_one_line_lists(text: &str, file: &Path, dialect: Dialect) -> Option<S
     // An alias may copy a thousandfold on each line, so stop where the result would be refused anyway.
     let mut mended = String::new();
     for line in text.split_inclusive('\n') {
-        mended += &as_entries(line).map_or(Cow::Borrowed(line), Cow::Owned);
+        mended += &if line.starts_with('[') { as_entries(line)? } else { line.to_owned() };
         if mended.len() > yaml::MAX_BYTES {
             return None;
         }

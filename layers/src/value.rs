@@ -58,7 +58,12 @@ impl Value {
 
     /// The line on which a parsed map starts.
     pub fn line(&self) -> Option<usize> {
-        self.as_map()?.line
+        Some(self.start()?.line)
+    }
+
+    /// Tells a parsed map, and its edited copies, from every other map of its file.
+    pub(crate) fn start(&self) -> Option<Start> {
+        self.as_map()?.start
     }
 
     /// The line of a key in a parsed map.
@@ -137,12 +142,18 @@ impl Value {
 pub struct Map {
     /// Boxed to keep every [`Value`] small.
     entries: Box<IndexMap<String, (Value, Option<usize>)>>,
-    line: Option<usize>,
+    start: Option<Start>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Start {
+    pub line: usize,
+    pub column: usize,
 }
 
 impl Map {
-    pub(crate) fn starting_at(line: Option<usize>) -> Self {
-        Self { line, ..Self::default() }
+    pub(crate) fn starting_at(start: Option<Start>) -> Self {
+        Self { start, ..Self::default() }
     }
 
     pub fn len(&self) -> usize {

@@ -53,6 +53,9 @@ fn names_secret(previous: &str, code: &str) -> Option<bool> {
 /// Whether the literal between these is an index, an argument or one side of a comparison.
 fn is_operand(before: &str, after: &str) -> bool {
     let (before, after) = (before.trim_end(), after.trim_start());
+    if ["String(", "atob(", "btoa(", "Buffer.from("].iter().any(|conversion| before.ends_with(conversion)) {
+        return false;
+    }
     let is_applied = before.strip_suffix(['(', '[']).is_some_and(|callee| {
         callee.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | ')' | ']' | '.'))
     });

@@ -79,6 +79,8 @@ impl Hider<'_> {
                 }
                 false
             }
+            // These list services, one of which is called `credentials`.
+            Value::Map(_) if place.key == "isolate" => false,
             Value::Map(map) => {
                 // Headers and variables are also listed as `{name: API_KEY, value: ...}`.
                 let named = map.get("name").or(map.get("key")).and_then(Value::as_str);

@@ -7,10 +7,15 @@ use granit_parser::{ErrorKind, ScanError};
 
 use super::MAX_DEPTH;
 
+const NO_TABS: &str = "use spaces, not tabs";
 pub const QUOTE_EXPRESSION: &str = "quote the whole expression, as in !!js \"ready ? 1 : 2\"";
 
 pub fn too_deep() -> Problem {
     problem!("lists and mappings are nested deeper than the limit of {MAX_DEPTH}").hint("flatten the value")
+}
+
+pub fn tab_in_indentation() -> Problem {
+    problem!("this line is indented with a tab").hint(NO_TABS)
 }
 
 pub fn control_character(character: char) -> Problem {
@@ -37,8 +42,12 @@ pub fn syntax(error: &ScanError, text: &str, file: &Path) -> Problem {
             .hint("keep one side, and remove the `<<<<<<<`, `=======` and `>>>>>>>` lines");
     }
     let line = error.marker().line().clamp(1, text.lines().count().max(1));
-    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
-        return too_deep().at(file, line);
+    match *error.kind() {
+        ErrorKind::RecursionLimitExceeded => return too_deep().at(file, line),
+        ErrorKind::UnexpectedCharacter { character } if character.is_control() => {
+            return control_character(character).at(file, line);
+        }
+        _ => {}
     }
     // A line that lacks its colon is only noticed on the next one.
     let nearby = || text.lines().zip(1..).take(line).skip(line.saturating_sub(2));
@@ -56,7 +65,7 @@ fn mistyped(line: &str) -> Option<&'static str> {
     if content.is_empty() || content.starts_with('#') {
         None
     } else if indentation.contains('\t') {
-        Some("indent with spaces, not tabs")
+        Some(NO_TABS)
     } else if !indentation.is_ascii() {
         Some("indent with ordinary spaces, not full-width or no-break ones")
     } else if key.contains('：') {
@@ -78,11 +87,13 @@ fn hint(kind: &ErrorKind, line: &str) -> &'static str {
         UnknownAnchor | MissingAnchorOrAliasName => {
             "quote a value that starts with `*` or `&`, or define the anchor above"
         }
+        FlowMappingValueAdjacentCollection => "put a space after the `:`",
+        CommentNotSeparated => "put a space before `#`",
         UnclosedQuotedScalar | InvalidQuotedScalarIndent => "close the quotes",
         UnclosedFlowCollection { .. } | MismatchedFlowCollectionEnd { .. } => {
             "close each `[` with `]` and each `{` with `}`"
         }
-        TabNotAllowed | TabInBlockIndentation | TabInIndentation | TabInPlainScalar => "use spaces, not tabs",
+        TabNotAllowed | TabInBlockIndentation | TabInIndentation | TabInPlainScalar => NO_TABS,
         MappingValueNotAllowed | InvalidColonPlacement if line.matches(": ").count() > 1 => {
             "quote a value that contains `: `"
         }

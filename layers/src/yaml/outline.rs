@@ -2,7 +2,7 @@
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 
-use super::parse::events;
+use super::parse::{events, is_absent};
 use super::schema;
 use crate::Dialect;
 
@@ -94,8 +94,8 @@ impl<'a> Outliner<'a> {
                 self.at = span.end.byte_offset()?;
                 Shape::Alias(anchor_id)
             }
-            Event::Scalar { value, style, .. } => {
-                if !(value.is_empty() && matches!(style, ScalarStyle::Plain { .. })) {
+            Event::Scalar { style, .. } => {
+                if !is_absent(style) {
                     self.at = self.scalar_end(span)?;
                 }
                 Shape::Opaque

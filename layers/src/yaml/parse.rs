@@ -8,7 +8,7 @@ use base::{Problem, Result, problem};
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 
 use super::{errors, schema};
-use crate::value::JS_KEY;
+use crate::value::{JS_KEY, Start};
 use crate::{Dialect, Map, Value};
 
 /// The most text in a file, before and after its aliases are expanded.
@@ -52,6 +52,11 @@ pub(super) fn events(text: &str) -> Parser<'_, StrInput<'_>> {
         simple_key_max_lookahead: 16 << 10,
     };
     Parser::new_from_str_with_options(text, options)
+}
+
+/// Whether a scalar is the null that stands where nothing is written.
+pub(super) fn is_absent(style: ScalarStyle) -> bool {
+    matches!(style, ScalarStyle::Plain { implicit: true, .. })
 }
 
 /// What a value costs to copy.
@@ -128,13 +133,14 @@ impl<'a> Reader<'a> {
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, depth).map_err(here)?,
             _ if depth >= MAX_DEPTH => return Err(here(errors::too_deep())),
+            _ if self.is_indented_with_tab(span) => return Err(here(errors::tab_in_indentation())),
             Event::SequenceStart { tag, .. } => {
                 check_collection_tag(tag.as_deref(), "seq").map_err(here)?;
                 self.list(depth + 1)?
             }
             Event::MappingStart { tag, .. } => {
                 check_collection_tag(tag.as_deref(), "map").map_err(here)?;
-                self.map(depth + 1, line)?
+                self.map(depth + 1, Start { line, column: span.start.col() })?
             }
             _ => return Err(here(problem!("a value is missing").hint("correct the file at that line"))),
         };
@@ -160,8 +166,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn map(&mut self, depth: usize, line: usize) -> Result<(Value, usize)> {
-        let (mut map, mut tallest) = (Map::starting_at(Some(line)), 0);
+    fn map(&mut self, depth: usize, start: Start) -> Result<(Value, usize)> {
+        let (mut map, mut tallest) = (Map::starting_at(Some(start)), 0);
         let mut is_expression = false;
         loop {
             let event = self.next()?;
@@ -169,6 +175,7 @@ impl<'a> Reader<'a> {
                 break;
             }
             let line = event.1.start.line();
+            self.check_key(&event).map_err(|problem| problem.at(self.file, line))?;
             let key = key_text(self.node(event, depth)?.0).map_err(|problem| problem.at(self.file, line))?;
             is_expression |= key == JS_KEY;
             let event = self.next()?;
@@ -188,12 +195,46 @@ impl<'a> Reader<'a> {
             return match map.remove(JS_KEY) {
                 Some(Value::String(source)) => Ok((Value::Js(source), 0)),
                 _ => Err(problem!("`{JS_KEY}` must be a string")
-                    .at(self.file, line)
+                    .at(self.file, start.line)
                     .hint("quote the expression")),
             };
         }
         map.order_keys();
         Ok((Value::Map(map), tallest + 1))
+    }
+
+    /// The text before and after a token.
+    fn around(&self, span: Span) -> (&'a str, &'a str) {
+        let before = span.start.byte_offset().and_then(|start| self.text.get(..start));
+        let after = span.end.byte_offset().and_then(|end| self.text.get(end..));
+        (before.unwrap_or_default(), after.unwrap_or_default())
+    }
+
+    /// js-yaml allows no tab ahead of a block collection, even after enough spaces.
+    fn is_indented_with_tab(&self, span: Span) -> bool {
+        let before = self.around(span).0;
+        let is_block = !self.text[before.len()..].starts_with(['[', '{']);
+        let earlier = before.trim_end_matches([' ', '\t', '-']);
+        is_block && before[earlier.len()..].contains('\t') && (earlier.is_empty() || earlier.ends_with('\n'))
+    }
+
+    /// YAML allows a key that is empty or away from its colon, but js-yaml only does after `?`.
+    fn check_key(&self, (event, span): &(Event, Span)) -> Result<()> {
+        let (before, after) = self.around(*span);
+        let colon_is_below = || {
+            after.trim_start_matches(' ').starts_with(['\r', '\n'])
+                && after.trim_ascii_start().starts_with(':')
+        };
+        let fault = match event.scalar() {
+            Some((_, style)) if is_absent(style) => {
+                problem!("a key is missing").hint("write a key before the `:`")
+            }
+            Some(_) if span.start.line() != span.end.line() || colon_is_below() => {
+                problem!("this key runs on to the next line").hint("add the `:` or `,` that is missing")
+            }
+            _ => return Ok(()),
+        };
+        if before.trim_end().ends_with('?') { Ok(()) } else { Err(fault) }
     }
 
     fn alias(&mut self, anchor: usize, depth: usize) -> Result<(Value, usize)> {
@@ -226,13 +267,13 @@ impl<'a> Reader<'a> {
         let Some(tag) = tag else {
             return Ok(is_plain.then(resolved).flatten().unwrap_or_else(|| Value::String(text.into_owned())));
         };
-        let is_absent = is_plain && text.is_empty();
+        let is_absent = is_absent(style);
         let value = match tag_name(tag).as_deref() {
             Some("!") if is_absent => Some(Value::Null),
             Some("str" | "!") => Some(Value::String(text.into_owned())),
             Some("js") => (!is_absent).then(|| Value::Js(text.into_owned())),
             Some("null") => {
-                resolved().filter(|value| *value == Value::Null && (is_plain || !text.is_empty()))
+                resolved().filter(|value| *value == Value::Null && (is_absent || !text.is_empty()))
             }
             Some("bool") => resolved().filter(|value| value.as_bool().is_some()),
             Some("int") => schema::integer(&text, self.dialect).map(Value::Number),

@@ -124,9 +124,8 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// An edited copy of a map still knows the line of the original.
 fn descends_from(new: &Value, old: &Value) -> bool {
-    new.same(old) || (new.line().is_some() && new.line() == old.line() && new.get("id") == old.get("id"))
+    new.start().map_or_else(|| new.same(old), |start| old.start() == Some(start))
 }
 
 impl<'a> Editor<'a> {
