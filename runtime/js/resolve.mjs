@@ -73,12 +73,12 @@ function* origins(specifier, parentURL) {
   const inHost = () => existsSync(join(hostModules, name));
   const spare = () => (holds(profile, name) ? profile : inHost() ? hostModules : undefined);
 
+  if (HOST_OWNED.test(name) && inHost()) return yield hostModules;
   if (parentURL.startsWith(hostURL)) {
     yield undefined;
     if (holds(profile, name)) yield profile;
     return;
   }
-  if (HOST_OWNED.test(name) && inHost()) return yield hostModules;
   const end = searchEnd(parentURL, name);
   if (end && !isShared(end)) return yield undefined;
   if (end) return yield spare() ?? (holds(end, name) ? dirname(end) : undefined);
@@ -121,6 +121,33 @@ function firstSuccess(attempts, run) {
 }
 
 /**
+ * What an import from inside the host names, where that is the same for every importer.
+ * @param {string} specifier
+ * @param {import("node:module").ResolveHookContext} context
+ */
+function target(specifier, { parentURL, conditions }) {
+  if (!parentURL?.startsWith(hostURL) || conditions.includes("require")) return undefined;
+  if (HOST_OWNED.test(specifier)) return specifier;
+  return /^\.\.?\//.test(specifier) ? new URL(specifier, parentURL).href : undefined;
+}
+
+/**
+ * Two in three of the host's imports name a file that another has named, and Node would look it up again.
+ * @type {Map<string | undefined, import("node:module").ResolveFnOutput>}
+ */
+const known = new Map();
+
+/** @type {import("node:module").ResolveHookSync} */
+function resolveSync(specifier, context, next) {
+  const key = target(specifier, context);
+  const remembered = known.get(key);
+  if (remembered) return remembered;
+  const found = firstSuccess(contexts(specifier, { ...context }), (attempt) => next(specifier, attempt));
+  if (key) known.set(key, { url: found.url, format: found.format, shortCircuit: true });
+  return found;
+}
+
+/**
  * The hook for Node 20, which runs it on another thread.
  * @type {import("node:module").ResolveHook}
  */
@@ -156,8 +183,5 @@ export function installResolver(folders) {
   initialize(folders);
   redirectRequire();
   if (!module.registerHooks) return module.register(import.meta.url, { data: folders });
-  module.registerHooks({
-    resolve: (specifier, context, next) =>
-      firstSuccess(contexts(specifier, { ...context }), (attempt) => next(specifier, attempt)),
-  });
+  module.registerHooks({ resolve: resolveSync });
 }

@@ -133,3 +133,80 @@ pub fn restore_native_helpers(modules: &Path) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn run(dir: &Path, command: &str, node: Option<&Node>) -> Result<()> {
+        let package = json!({ "name": "addon", "version": "1.0.0", "config": { "port": 80 } });
+        let extra_bins = &["/extra".into()];
+        run_script(Script {
+            dir,
+            event: "install",
+            command,
+            package: &package,
+            node,
+            extra_bins,
+            show_output: false,
+        })
+    }
+
+    #[test]
+    fn a_script_gets_npms_variables_and_path() {
+        let temporary = tempfile::tempdir().unwrap();
+        let root = temporary.path();
+        let dir = root.join("node_modules/a b&中");
+        fs_err::create_dir_all(&dir).unwrap();
+        fs_err::create_dir_all(root.join("lib/node_modules/npm")).unwrap();
+        fs_err::create_dir_all(root.join("bin")).unwrap();
+        let node = Node { path: root.join("bin/node"), version: js_semver::Version::new(24, 0, 0) };
+        let command =
+            r#"echo $npm_lifecycle_event $npm_package_name $npm_package_config_port "$PATH" > seen"#;
+        run(&dir, command, Some(&node)).unwrap();
+
+        let seen = fs_err::read_to_string(dir.join("seen")).unwrap().replace(root.to_str().unwrap(), "~");
+        assert!(seen.starts_with("install addon 80 ~/node_modules/a b&中/node_modules/.bin:"), "{seen}");
+        assert!(seen.contains(":~/node_modules/.bin:"), "{seen}");
+        assert!(seen.contains(":/extra:~/bin:~/lib/node_modules/npm/node_modules/@npmcli/"), "{seen}");
+    }
+
+    #[test]
+    fn a_failure_shows_the_end_of_the_output() {
+        let dir = tempfile::tempdir().unwrap();
+        let command = r"seq 100000; printf 'no \033[compiler\n    at f (x.js:1)\n' >&2; exit 3";
+        let message = run(dir.path(), command, None).unwrap_err().message;
+        assert!(message.starts_with("the install script of addon (`seq"), "{message}");
+        assert!(message.contains("exit code 3\n  99982\n"), "{message}");
+        assert!(message.ends_with("100000\n  no \\u{1b}[compiler"), "{message}");
+    }
+
+    #[test]
+    fn an_addon_is_built_unless_a_script_does_it() {
+        let dir = tempfile::tempdir().unwrap();
+        let scripts = |package: Value| -> Vec<_> {
+            install_scripts(dir.path(), &package)
+                .iter()
+                .map(|(event, line)| format!("{event}: {line}"))
+                .collect()
+        };
+        let package = json!({ "scripts": { "postinstall": "b", "test": "c", "install": "" } });
+        assert_eq!(scripts(package.clone()), ["postinstall: b"]);
+        fs_err::write(dir.path().join("binding.gyp"), "").unwrap();
+        assert_eq!(scripts(package), ["install: node-gyp rebuild", "postinstall: b"]);
+        assert_eq!(scripts(json!({ "scripts": { "preinstall": "a" } })), ["preinstall: a"]);
+        assert_eq!(scripts(json!({ "scripts": { "install": "a" } })), ["install: a"]);
+        assert!(scripts(json!({ "gypfile": false, "scripts": 1 })).is_empty());
+    }
+
+    #[test]
+    fn the_terminal_helper_gets_its_run_bit() {
+        let modules = tempfile::tempdir().unwrap();
+        let helper = modules.path().join("node-pty/prebuilds/darwin-arm64/spawn-helper");
+        files::write_cache(&helper, b"").unwrap();
+        restore_native_helpers(modules.path()).unwrap();
+        assert!(platform::is_executable(&helper.metadata().unwrap()));
+    }
+}

@@ -48,7 +48,8 @@ impl Search<'_> {
 
         fs_err::create_dir_all(self.builds())?;
         let staging = tempfile::Builder::new().prefix(".dshpin-tmp").tempdir_in(self.builds())?;
-        unpack(&archive, staging.path())?;
+        unpack(&archive, staging.path())
+            .map_err(|why| problem!("{name}{EXTENSION} cannot be unpacked: {why}"))?;
         let unpacked = staging.path().join(&name);
         identify::ask(&program_in(&unpacked))
             .map_err(|why| why.context(format!("{name} does not run here")))?;
