@@ -199,7 +199,7 @@ impl<'a> Trial<'a> {
         let (specifier, file) = (&specifier, &manifest.file);
         let site =
             Site { specifier, rules: Rules::Import, folder: &folder, file, line: 1, failure, severity };
-        let Some(Resolved::Package { file, .. }) = self.checker.locate(&site) else { return };
+        let Some(file) = self.checker.locate(&site).and_then(Resolved::into_file) else { return };
         if !manifest.is_bundle()
             && let Some(problem) = self.checker.no_plugin(&file)
         {

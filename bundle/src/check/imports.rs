@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use base::{Problem, Severity, problem, text};
+use nodejs_built_in_modules::is_nodejs_builtin_module;
+use oxc_ast::ast::WithClauseKeyword;
 
 use super::Checker;
 use super::dependencies::Use;
@@ -43,12 +45,27 @@ impl Checker {
             return None;
         }
         let problem = match resolved {
-            Ok(Resolved::NoFile) => return Some(Resolved::NoFile),
+            Ok(Resolved::NoFile) => {
+                // A later Node may have added it.
+                if site.specifier.starts_with("node:") && !is_nodejs_builtin_module(site.specifier) {
+                    let problem = problem!("{} is not a known module of Node", site.specifier);
+                    self.report(Severity::Warning, problem.at(site.file, site.line).hint("check its name"));
+                }
+                return None;
+            }
             Ok(Resolved::Own(ref file) | Resolved::Package { ref file, .. }) => {
                 match self.unloadable(file, site.rules) {
                     Some(problem) => problem,
                     None => return resolved.ok(),
                 }
+            }
+            Err(Unresolved::Broken(problem))
+                if site.folder == self.profile && site.specifier.starts_with('.') =>
+            {
+                let hint =
+                    "this host reads the path from the profile's folder; in a bundle, use the package's name";
+                let is_elsewhere = site.file.parent() != Some(site.folder);
+                if is_elsewhere { problem.hint(hint) } else { problem }
             }
             Err(Unresolved::Broken(problem)) => problem,
             Err(Unresolved::Absent(package)) => {
@@ -163,6 +180,11 @@ impl Checker {
     /// Checks one import, and returns its file if that is one of the importer's own.
     fn import(&mut self, file: &Path, import: &Import, severity: Severity) -> Option<PathBuf> {
         let Import { specifier, kind, line, .. } = import;
+        if *kind == ImportKind::UndefinedRequire {
+            let problem = problem!("`require` is not defined in an ES module").at(file, *line);
+            self.report(severity, problem.hint("use `import`, or `createRequire` from node:module"));
+            return None;
+        }
         let (failure, folder) = (format!("cannot import {specifier:?}"), folder_of(file));
         let site = Site { specifier, rules: kind.rules(), folder, file, line: *line, failure, severity };
         let (target, is_own) = match self.locate(&site)? {
@@ -189,7 +211,13 @@ impl Checker {
     }
 
     fn json_import(&mut self, site: &Site, import: &Import) {
-        if !import.has_attributes {
+        if import.attributes == Some(WithClauseKeyword::Assert) {
+            // Every Node that strips types has dropped `assert`.
+            let severity = if self.strips_types { site.severity } else { Severity::Warning };
+            let problem =
+                problem!("Node 22 and later reject `assert` in an import").hint("write `with` instead");
+            self.report(severity, problem.at(site.file, site.line));
+        } else if import.attributes.is_none() {
             let hint = r#"add `with { type: "json" }` to the import"#;
             self.report_at(site, problem!("Node imports JSON only when told its type").hint(hint));
         } else if import.names.iter().any(|name| name != "default") {

@@ -8,7 +8,7 @@ use base::{Finding, Problem, problem};
 use oxc_span::SourceType;
 
 use super::disk::Disk;
-use super::resolve::{Resolved, Resolver, Rules};
+use super::resolve::{Resolver, Rules};
 use super::source::{ImportKind, Source};
 use crate::manifest::is_host_package;
 
@@ -79,7 +79,7 @@ impl Modules {
             names.extend(source.exports.iter().filter(|name| file == entry || *name != "default").cloned());
             for star in source.imports.iter().filter(|import| import.kind == ImportKind::ExportAll) {
                 let target = self.resolver.resolve(folder_of(&file), &star.specifier, Rules::Import).ok()?;
-                let (Resolved::Own(file) | Resolved::Package { file, .. }) = target else { return None };
+                let file = target.into_file()?;
                 pending.extend(seen.insert(file.clone()).then_some(file));
             }
         }
@@ -100,11 +100,7 @@ impl Modules {
         let names =
             folders.iter().filter_map(|dir| Some(format!("@deepseek-ai/{}", dir.file_name()?.display())));
         let entries = names.filter(|name| is_host_package(name)).filter_map(|name| {
-            let Resolved::Package { file, .. } =
-                self.resolver.resolve(host_modules, &name, Rules::Import).ok()?
-            else {
-                return None;
-            };
+            let file = self.resolver.resolve(host_modules, &name, Rules::Import).ok()?.into_file()?;
             let text = self.text(&file).ok()?;
             Some((name, file, text))
         });

@@ -27,9 +27,17 @@ pub enum Resolved {
     Own(PathBuf),
     Package {
         file: PathBuf,
-        dir: PathBuf,
         needs_hook: bool,
     },
+}
+
+impl Resolved {
+    pub fn into_file(self) -> Option<PathBuf> {
+        match self {
+            Self::NoFile => None,
+            Self::Own(file) | Self::Package { file, .. } => Some(file),
+        }
+    }
 }
 
 pub enum Unresolved {
@@ -96,6 +104,11 @@ impl Resolver {
         scope
     }
 
+    /// The manifest of the package `name`, which holds `file`.
+    pub fn package_of(&mut self, file: &Path, name: &str) -> Option<Rc<Manifest>> {
+        file.ancestors().skip(1).find_map(|folder| self.scope(folder).filter(|it| it.name() == Some(name)))
+    }
+
     /// Resolves a specifier that is written in a file in `folder`.
     pub fn resolve(&mut self, folder: &Path, specifier: &str, rules: Rules) -> Result<Resolved, Unresolved> {
         if specifier.is_empty() || specifier.len() > MAX_SPECIFIER_BYTES {
@@ -105,11 +118,14 @@ impl Resolver {
             return Ok(Resolved::NoFile);
         }
         match package_name(specifier) {
-            Some(name) => self.in_package(folder, name, specifier, rules),
+            Some(name) => self.in_package(folder, name, specifier, rules).or_else(|failure| {
+                let is_loose = rules == Rules::Require && !is_host_package(name);
+                is_loose.then(|| self.required_elsewhere(folder, specifier)).flatten().ok_or(failure)
+            }),
             None if rules == Rules::Import && !specifier.starts_with('#') => self.url(folder, specifier),
             None => match self.by_node(folder, specifier, rules) {
                 Ok(file) if is_beside(&file, folder) => Ok(Resolved::Own(file)),
-                Ok(file) => Ok(Resolved::Package { dir: file.clone(), file, needs_hook: false }),
+                Ok(file) => Ok(Resolved::Package { file, needs_hook: false }),
                 Err(ResolveError::Builtin { .. }) => Ok(Resolved::NoFile),
                 // `imports` may name another package.
                 Err(ResolveError::NotFound(target)) if package_name(&target).is_some() => {
@@ -135,7 +151,7 @@ impl Resolver {
         };
         let hint = "write a package name, a relative path or a file:// URL";
         let path = path.ok_or_else(|| broken("Node loads no such URL", hint))?;
-        if let Some(file) = self.disk.file(&path) {
+        if let Some(file) = self.disk.file(&path).filter(|_| !specifier.ends_with('/')) {
             return Ok(Resolved::Own(file));
         }
         let guessed = self.require.resolve(folder, specifier).ok().map(|found| found.into_path_buf());
@@ -178,48 +194,84 @@ impl Resolver {
                 .or_else(|| self.holder(folder.ancestors().filter(|above| !is_profiles(above)), name)),
         };
         let modules = modules.ok_or_else(|| Unresolved::Absent(name.to_owned()))?;
-        let dir = self.disk.folder(&modules.join(name)).unwrap_or_default();
+        let dir = modules.join(name);
         if Some(&modules) == host.as_ref() {
-            self.host_folders.insert(dir.clone());
+            self.host_folders.extend(self.disk.folder(&dir));
         }
-        let file = self.entry_of(&modules.join(name), &modules, specifier, rules)?;
-        Ok(Resolved::Package { file, dir, needs_hook })
+        let file = self.entry_of(&dir, &modules, specifier, rules)?;
+        Ok(Resolved::Package { file, needs_hook })
+    }
+
+    /// Unlike `import`, `require` goes on to other copies of a package, and to files named like one.
+    fn required_elsewhere(&self, folder: &Path, specifier: &str) -> Option<Resolved> {
+        let found = self.require.resolve(folder, specifier).ok()?;
+        let is_shared =
+            self.profiles.as_ref().is_some_and(|all| found.path().starts_with(all.join("node_modules")));
+        let file = self.disk.file(found.path()).filter(|_| !is_shared)?;
+        Some(Resolved::Package { file, needs_hook: false })
     }
 
     /// The file that the package in `dir` offers for a specifier; Node finds that package from `folder`.
     fn entry_of(
-        &self,
+        &mut self,
         dir: &Path,
         folder: &Path,
         specifier: &str,
         rules: Rules,
     ) -> Result<PathBuf, Unresolved> {
-        let mut context = ResolveContext::default();
-        let found = self.node(rules).resolve_with_context(folder, specifier, None, &mut context);
-        match found.map(|found| self.disk.file(found.path()).filter(|_| found.path().starts_with(dir))) {
-            Ok(Some(file)) => return Ok(file),
-            // The library goes on to copies further up, where Node stops.
-            Ok(None) | Err(ResolveError::NotFound(_)) => {}
-            Err(error) => return Err(explain(error)),
-        }
-        let manifest = self.disk.manifest(dir).ok();
         let name = package_name(specifier).unwrap_or(specifier);
-        let missing = match (&manifest, specifier[name.len()..].strip_prefix('/')) {
+        let subpath = specifier[name.len()..].strip_prefix('/');
+        let manifest = self.scope(dir).filter(|manifest| manifest.file.parent() == Some(dir));
+        let (found, wanted) = match (manifest.as_deref(), subpath) {
             (Some(manifest), _) if has_exports(manifest) => {
-                let tried =
-                    context.missing_dependencies.iter().filter_map(|path| path.strip_prefix(dir).ok());
-                let target = tried.filter(|path| !path.ends_with("package.json")).min();
-                target.map(|path| path.to_string_lossy().replace('\\', "/"))
+                let target = self.exported(dir, folder, specifier, rules)?;
+                (self.url(dir, &format!("./{target}")).ok().and_then(Resolved::into_file), target)
             }
-            (_, Some(subpath)) => Some(subpath.to_owned()),
-            (Some(manifest), None) => manifest.json["main"].as_str().map(str::to_owned),
-            (None, None) => None,
+            (_, Some(subpath)) if rules == Rules::Import => match self.url(dir, &format!("./{subpath}")) {
+                Err(inexact) if self.by_node(dir, &format!("./{subpath}"), Rules::Require).is_ok() => {
+                    return Err(inexact);
+                }
+                found => (found.ok().and_then(Resolved::into_file), subpath.to_owned()),
+            },
+            // Both kinds of module look for `main` as CommonJS looks for any path.
+            (manifest, _) => {
+                let found = match self.by_node(dir, &format!("./{}", subpath.unwrap_or("")), Rules::Require) {
+                    Err(ResolveError::NotFound(_)) => None,
+                    found => Some(found.map_err(explain)?),
+                };
+                let main = manifest.and_then(|manifest| manifest.json["main"].as_str());
+                (found, subpath.or(main).unwrap_or("index.js").trim_start_matches("./").to_owned())
+            }
         };
-        let missing = missing.as_deref().unwrap_or("index.js").trim_start_matches("./");
-        Err(broken(
-            format!("the package {name} has no file {missing}"),
-            "use a release that holds the file; the package's author must build it and list it under `files`",
-        ))
+        found.ok_or_else(|| {
+            let hint =
+                "use a release that holds it; the package's author must build it and list it under `files`";
+            broken(format!("the package {name} has no file {wanted}"), hint)
+        })
+    }
+
+    /// The path in `dir` that the package's `exports` give for a specifier, whether or not it exists.
+    fn exported(
+        &self,
+        dir: &Path,
+        folder: &Path,
+        specifier: &str,
+        rules: Rules,
+    ) -> Result<String, Unresolved> {
+        let mut context = ResolveContext::default();
+        let tried = match self.node(rules).resolve_with_context(folder, specifier, None, &mut context) {
+            Ok(found) => Some(found.into_path_buf()),
+            Err(ResolveError::NotFound(_)) => None,
+            Err(error) => return Err(explain(error)),
+        };
+        // The library goes on to guess at extensions, where Node stops at the first path it tries.
+        let tried =
+            context.missing_dependencies.iter().chain(&tried).filter(|it| !it.ends_with("node_modules"));
+        let first = tried
+            .filter_map(|path| path.strip_prefix(dir).ok())
+            .min_by_key(|it| (it.ends_with("package.json"), *it));
+        let first = first.ok_or_else(|| explain(ResolveError::NotFound(specifier.to_owned())))?;
+        Ok(first.to_string_lossy().replace('\\', "/"))
     }
 
     fn by_node(&self, folder: &Path, specifier: &str, rules: Rules) -> Result<PathBuf, ResolveError> {
@@ -249,7 +301,8 @@ pub fn package_name(specifier: &str) -> Option<&str> {
 }
 
 fn has_exports(manifest: &Manifest) -> bool {
-    !manifest.json["exports"].is_null()
+    let exports = &manifest.json["exports"];
+    exports.is_string() || exports.is_object() || exports.is_array()
 }
 
 /// Whether the way from `folder` to `file` enters no node_modules.

@@ -68,22 +68,18 @@ impl Checker {
             }
             return;
         }
-        let (file, dir) = match self.locate(site) {
-            Some(Resolved::Own(file)) => (file, None),
-            Some(Resolved::Package { file, dir, .. }) => (file, Some(dir)),
-            Some(Resolved::NoFile) | None => return,
-        };
+        let Some(file) = self.locate(site).and_then(Resolved::into_file) else { return };
         if let Some(problem) = self.no_plugin(&file) {
             self.report_at(site, problem);
         }
         if self.modules.resolver.is_in_host(&file) {
             return;
         }
-        self.follow(file, site.severity);
+        self.follow(file.clone(), site.severity);
         // The web app serves the client script of a package that is mounted by its bare name.
         if site.severity == Severity::Error
             && package_name(site.specifier) == Some(site.specifier)
-            && let Some(manifest) = dir.and_then(|dir| self.modules.resolver.scope(&dir))
+            && let Some(manifest) = self.modules.resolver.package_of(&file, site.specifier)
         {
             self.client_script(&manifest);
         }

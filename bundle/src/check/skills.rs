@@ -45,7 +45,7 @@ fn in_root(root: &Path) -> Vec<Finding> {
                     "start the file with `---`, `name: NAME`, `description: TEXT` and `---`, a line each";
                 findings.push(dropped(problem!("it has no front matter").at(&file, 1).hint(hint)));
             }
-            Err(problem) => findings.push(dropped(problem)),
+            Err(finding) => findings.push(finding),
         }
     }
     findings
@@ -56,10 +56,10 @@ fn dropped(problem: Problem) -> Finding {
 }
 
 /// The skill's name; `None` for a file with no front matter.
-fn read_name(file: &Path) -> Result<Option<String>> {
-    let bytes = files::read(file)?;
-    let text = text::decode(&bytes, file)?;
-    let here = |line, problem: Problem, hint: &str| Err(problem.at(file, line).hint(hint));
+fn read_name(file: &Path) -> Result<Option<String>, Finding> {
+    let bytes = files::read(file).map_err(dropped)?;
+    let text = text::decode(&bytes, file).map_err(dropped)?;
+    let here = |line, problem: Problem, hint: &str| Err(dropped(problem.at(file, line).hint(hint)));
     if !text.trim_start().starts_with(FENCE) {
         return Ok(None);
     }
@@ -80,11 +80,17 @@ fn read_name(file: &Path) -> Result<Option<String>> {
     // The empty first line stands for the fence, and keeps the line numbers.
     let front_matter = format!("\n{}\n", lines[1..=end].join("\n"));
     let fields = yaml::parse(&front_matter, file).map_err(|problem| {
-        let line = problem.line.and_then(|line| lines.get(line.checked_sub(1)?));
-        let has_colon = line.is_some_and(|line| line.matches(": ").count() > 1 || line.ends_with(':'));
-        if has_colon { problem.hint("put the value in quotes, since it holds a colon") } else { problem }
+        let line = problem.line.and_then(|line| lines.get(line.checked_sub(1)?)).unwrap_or(&"");
+        // dsh reads skills with a more lenient library than patches.
+        if line.contains(": !") || line.contains(|c: char| c.is_control() && c != '\t') {
+            problem.context("dsh may misread this skill").warning()
+        } else if line.matches(": ").count() > 1 || line.ends_with(':') {
+            dropped(problem.hint("put the value in quotes, since it holds a colon"))
+        } else {
+            dropped(problem)
+        }
     })?;
-    name_of(&fields, file).map(Some)
+    name_of(&fields, file).map(Some).map_err(dropped)
 }
 
 fn name_of(fields: &Value, file: &Path) -> Result<String> {

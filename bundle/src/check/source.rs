@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use oxc_allocator::Allocator;
+use oxc_ast::ast::WithClauseKeyword;
 use oxc_ast_visit::Visit;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
+use oxc_syntax::module_record::ExportExportName;
 
 use super::resolve::Rules;
 use super::{nesting, visitor::Visitor};
@@ -38,7 +40,7 @@ pub struct Import {
     pub kind: ImportKind,
     /// The exports that it asks for, `default` included.
     pub names: Vec<String>,
-    pub has_attributes: bool,
+    pub attributes: Option<WithClauseKeyword>,
     pub line: usize,
 }
 
@@ -52,6 +54,8 @@ pub enum ImportKind {
     Require,
     /// The same, in a file that may define its own `require`.
     CustomRequire,
+    /// The same, in an ES module that does not. Only a global that another file sets could save it.
+    UndefinedRequire,
 }
 
 impl ImportKind {
@@ -60,7 +64,7 @@ impl ImportKind {
     }
 
     pub fn is_certain(self) -> bool {
-        !matches!(self, Self::Dynamic | Self::CustomRequire)
+        matches!(self, Self::Static | Self::ExportAll | Self::Require)
     }
 }
 
@@ -96,12 +100,11 @@ fn parse(text: &str, source_type: SourceType) -> Source {
     let mut source = visitor.finish();
     let record = &parsed.module_record;
     for export in record.local_export_entries.iter().chain(&record.indirect_export_entries) {
-        use oxc_syntax::module_record::ExportExportName::{Default, Name, Null};
         source.exports.extend(match &export.export_name {
             _ if export.is_type => None,
-            Name(name) => Some(name.name.to_string()),
-            Default(_) => Some("default".to_owned()),
-            Null => None,
+            ExportExportName::Name(name) => Some(name.name.to_string()),
+            ExportExportName::Default(_) => Some("default".to_owned()),
+            ExportExportName::Null => None,
         });
     }
     source

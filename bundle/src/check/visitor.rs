@@ -48,9 +48,13 @@ impl Visitor {
     }
 
     pub fn finish(mut self) -> Source {
-        if self.binds_require || self.source.is_esm {
-            let requires = self.source.imports.iter_mut().filter(|import| import.kind == ImportKind::Require);
-            requires.for_each(|import| import.kind = ImportKind::CustomRequire);
+        let require = match (self.binds_require, self.source.is_esm) {
+            (true, _) => ImportKind::CustomRequire,
+            (false, true) => ImportKind::UndefinedRequire,
+            (false, false) => ImportKind::Require,
+        };
+        for import in self.source.imports.iter_mut().filter(|import| import.kind == ImportKind::Require) {
+            import.kind = require;
         }
         self.source
     }
@@ -59,9 +63,16 @@ impl Visitor {
         1 + self.line_ends.partition_point(|&end| end < offset as usize)
     }
 
-    fn import(&mut self, kind: ImportKind, specifier: &str, at: Span, names: Vec<String>, attributes: bool) {
+    fn import(
+        &mut self,
+        kind: ImportKind,
+        specifier: &str,
+        at: Span,
+        names: Vec<String>,
+        attributes: Option<WithClauseKeyword>,
+    ) {
         let (specifier, line) = (specifier.to_owned(), self.line(at.start));
-        self.source.imports.push(Import { specifier, kind, names, has_attributes: attributes, line });
+        self.source.imports.push(Import { specifier, kind, names, attributes, line });
     }
 
     fn within(&mut self, runs: Runs, visit: impl FnOnce(&mut Self)) {
@@ -77,9 +88,9 @@ impl Visitor {
         self.in_function = outer;
     }
 
-    fn fail_to_strip(&mut self, at: Span, syntax: &str) {
-        let hint = "build the file to JavaScript, or write it without that syntax";
-        self.fail(at.start, format!("Node only strips types, and cannot run {syntax}"), hint);
+    fn needs_compiling(&mut self, at: Span, syntax: &str) {
+        let hint = "compile the file first, or write it without that syntax";
+        self.fail(at.start, format!("Node cannot run {syntax}"), hint);
     }
 }
 
@@ -147,7 +158,7 @@ impl<'a> Visit<'a> for Visitor {
             && !self.may_have_returned
             && let Some(specifier) = argument.and_then(literal)
         {
-            self.import(ImportKind::Require, specifier, it.span, Vec::new(), false);
+            self.import(ImportKind::Require, specifier, it.span, Vec::new(), None);
         }
         if method == Some("load") && member.is_some_and(|member| is_module_loader(member.object())) {
             let id = argument.and_then(|registration| property(registration, "id")).and_then(literal);
@@ -160,7 +171,8 @@ impl<'a> Visit<'a> for Visitor {
 
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
         if let Some(specifier) = literal(&it.source).filter(|_| self.runs != Runs::Guarded) {
-            self.import(ImportKind::Dynamic, specifier, it.span, Vec::new(), it.options.is_some());
+            let attributes = it.options.as_ref().map(|_| WithClauseKeyword::With);
+            self.import(ImportKind::Dynamic, specifier, it.span, Vec::new(), attributes);
         }
     }
 
@@ -182,7 +194,7 @@ impl<'a> Visit<'a> for Visitor {
             ModuleDeclaration::ExportDeclaration(it) if it.declaration.declare() => return,
             _ => return walk::walk_module_declaration(self, it),
         };
-        self.import(kind, &from.value, it.span(), names, attributes.is_some());
+        self.import(kind, &from.value, it.span(), names, attributes.as_ref().map(|clause| clause.keyword));
     }
 
     fn visit_program(&mut self, it: &Program<'a>) {
@@ -205,14 +217,18 @@ impl<'a> Visit<'a> for Visitor {
     }
 
     fn visit_ts_enum_declaration(&mut self, it: &TSEnumDeclaration<'a>) {
-        self.fail_to_strip(it.span, "an enum");
+        self.needs_compiling(it.span, "an enum");
     }
 
     fn visit_formal_parameter(&mut self, it: &FormalParameter<'a>) {
         if it.has_modifier() {
-            self.fail_to_strip(it.span, "a parameter property");
+            self.needs_compiling(it.span, "a parameter property");
         }
         walk::walk_formal_parameter(self, it);
+    }
+
+    fn visit_decorator(&mut self, it: &Decorator<'a>) {
+        self.needs_compiling(it.span, "a decorator");
     }
 
     fn visit_ts_type(&mut self, _: &TSType<'a>) {}
