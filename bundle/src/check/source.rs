@@ -71,7 +71,8 @@ impl ImportKind {
 impl Source {
     /// `None` when the text nests too deeply to parse.
     pub fn parse(text: &str, source_type: SourceType) -> Option<Self> {
-        let depth = Some(nesting::depth(text)).filter(|&depth| depth <= nesting::LIMIT)?;
+        let depth = Some(nesting::depth(text, source_type.is_typescript()))
+            .filter(|&depth| depth <= nesting::LIMIT)?;
         let thread = std::thread::Builder::new().stack_size(BASE_STACK_BYTES + depth * STACK_BYTES_PER_LEVEL);
         std::thread::scope(|scope| thread.spawn_scoped(scope, || parse(text, source_type)).ok()?.join().ok())
     }

@@ -188,8 +188,22 @@ fn typescript_runs_only_outside_node_modules() {
 
 #[test]
 fn deep_source_never_overflows_the_stack() {
-    let openers =
-        ["(", "[", "({a:", "`${", "!", "- ", "x=", "x=>", "x?1:", "new ", "if(x)", "if(x);else ", "x**"];
+    let openers = [
+        "(",
+        "[",
+        "({a:",
+        "(')',",
+        "`${",
+        "!",
+        "- ",
+        "x=",
+        "x=>",
+        "x?1:",
+        "new ",
+        "if(x)",
+        "if(x);else ",
+        "x**",
+    ];
     for opener in openers {
         assert_warning(&check_source(&opener.repeat(200_000), &[]), &["nests too deeply"]);
         // Just under the limit the parser runs, and finds the text cut short.
@@ -198,6 +212,7 @@ fn deep_source_never_overflows_the_stack() {
         let mut attempts = depths.map(|depth| check_source(&(opener.repeat(depth) + "@"), &[]));
         assert_error(&attempts.find(is_parsed).unwrap(), &["syntax error"]);
     }
+    assert_warning(&check_typescript(&"x<x,".repeat(200_000), true), &["nests too deeply"]);
     for link in ["+x", ".x"] {
         assert_clean(&check_source(&format!("x{}", link.repeat(200_000)), &[]));
     }
