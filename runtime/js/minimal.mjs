@@ -24,6 +24,9 @@ const CORE_ROWS = [
 // The terminal sends it to dshpin too, which decides what happens.
 process.on("SIGINT", () => {});
 
+// A CommonJS plugin cannot require() a module that another row is still importing.
+await Promise.all(CORE_ROWS.map(({ name }) => importModule(name)));
+
 const [profile, ...appArgs] = process.argv.slice(2);
 const { Context } = await importModule("@deepseek-ai/cordis");
 /** @type {import("./rows.mjs").Context} */

@@ -120,30 +120,27 @@ function firstSuccess(attempts, run) {
   throw failure;
 }
 
-/**
- * What an import from inside the host names, where that is the same for every importer.
- * @param {string} specifier
- * @param {import("node:module").ResolveHookContext} context
- */
-function target(specifier, { parentURL, conditions }) {
-  if (!parentURL?.startsWith(hostURL) || conditions.includes("require")) return undefined;
-  if (HOST_OWNED.test(specifier)) return specifier;
-  return /^\.\.?\//.test(specifier) ? new URL(specifier, parentURL).href : undefined;
-}
-
-/**
- * Two in three of the host's imports name a file that another has named, and Node would look it up again.
- * @type {Map<string | undefined, import("node:module").ResolveFnOutput>}
- */
+/** @type {Map<string, import("node:module").ResolveFnOutput>} */
 const known = new Map();
 
-/** @type {import("node:module").ResolveHookSync} */
+/**
+ * Node spends a fifth of the boot on the host's own imports, most of which name a file by its path or
+ * name what another has named. Those get a short cut.
+ * @type {import("node:module").ResolveHookSync}
+ */
 function resolveSync(specifier, context, next) {
-  const key = target(specifier, context);
-  const remembered = known.get(key);
-  if (remembered) return remembered;
-  const found = firstSuccess(contexts(specifier, { ...context }), (attempt) => next(specifier, attempt));
-  if (key) known.set(key, { url: found.url, format: found.format, shortCircuit: true });
+  const lookUp = () => firstSuccess(contexts(specifier, { ...context }), (attempt) => next(specifier, attempt));
+  if (!context.parentURL?.startsWith(hostURL) || context.conditions.includes("require")) return lookUp();
+  const isPath = specifier.startsWith("./") || specifier.startsWith("../");
+  if (!isPath && !HOST_OWNED.test(specifier)) return lookUp();
+
+  const key = isPath ? new URL(specifier, context.parentURL).href : specifier;
+  let found = known.get(key);
+  if (!found) {
+    const isFile = isPath && lstatSync(fileURLToPath(key), { throwIfNoEntry: false })?.isFile();
+    found = { url: isFile ? key : lookUp().url, shortCircuit: true };
+    known.set(key, found);
+  }
   return found;
 }
 
