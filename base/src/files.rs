@@ -43,6 +43,14 @@ pub fn write_durable(file: &Path, bytes: &[u8]) -> io::Result<()> {
     fs_err::rename(temporary.into_temp_path(), file)
 }
 
+/// Durably writes a file that only its owner can read, in a folder that only they can enter.
+pub fn write_private(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let temporary = write_beside(file, bytes)?;
+    platform::set_mode(temporary.path(), 0o600)?;
+    temporary.as_file().sync_all()?;
+    fs_err::rename(temporary.into_temp_path(), file)
+}
+
 /// Replaces a file that can be rebuilt: atomic, but not flushed to the disk.
 pub fn write_cache(file: &Path, bytes: &[u8]) -> io::Result<()> {
     fs_err::rename(write_beside(file, bytes)?.into_temp_path(), file)
@@ -68,6 +76,24 @@ pub fn remove(path: &Path) -> io::Result<()> {
         Ok(found) if found.is_symlink() => platform::remove_link(path),
         Ok(_) => fs_err::remove_file(path),
     }
+}
+
+/// Copies the files and folders whose names `wanted` accepts, at every depth. A link to a folder
+/// stays a link.
+pub fn copy_folder(from: &Path, to: &Path, wanted: &dyn Fn(&str) -> bool) -> io::Result<()> {
+    fs_err::create_dir_all(to)?;
+    for entry in fs_err::read_dir(from)? {
+        let entry = entry?;
+        let (source, target) = (entry.path(), to.join(entry.file_name()));
+        match entry.file_type()? {
+            _ if !wanted(&entry.file_name().to_string_lossy()) => {}
+            kind if kind.is_dir() => copy_folder(&source, &target, wanted)?,
+            _ if source.is_dir() => platform::link_folder(&fs_err::canonicalize(source)?, &target)?,
+            _ if source.is_file() => _ = fs_err::copy(source, target)?,
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// The entries of a folder, sorted; none when it cannot be listed.

@@ -37,6 +37,8 @@ pub struct Options {
     pub cache: PathBuf,
     /// Replaces the default registry.
     pub registry: Option<String>,
+    /// `registry` replaces those of scopes too.
+    pub over_scopes: bool,
     pub network: Network,
 }
 

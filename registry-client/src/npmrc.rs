@@ -33,6 +33,7 @@ impl Npmrc {
             settings.extend(from_file(&file)?);
         }
         settings.extend(environment);
+        settings.retain(|key, _| !(options.over_scopes && key.starts_with('@')));
         settings.extend(options.registry.clone().map(|url| ("registry".to_owned(), url)));
         Ok(Self { registries: registries(&settings)?, settings })
     }

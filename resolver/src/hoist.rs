@@ -1,6 +1,6 @@
 //! Laying a graph out as a hoisted node_modules in which every edge finds its target.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use base::{Result, problem};
 
@@ -21,7 +21,7 @@ pub struct Placement {
 
 /// Sorted by path, so a package comes before those nested in it.
 pub fn hoist(graph: &Graph, platform: &Platform) -> Result<Vec<Placement>> {
-    let mut tree = Tree { graph, platform, folders: vec![Folder::default()] };
+    let mut tree = Tree { graph, platform, favourites: favourites(graph), folders: vec![Folder::default()] };
     let mut next = ROOT;
     while next < tree.folders.len() {
         if tree.folders.len() > MAX_FOLDERS {
@@ -45,6 +45,18 @@ pub fn hoist(graph: &Graph, platform: &Platform) -> Result<Vec<Placement>> {
     Ok(placements)
 }
 
+/// For each name, the key that most packages want: with that one at the top, the fewest are copied.
+fn favourites(graph: &Graph) -> HashMap<&str, &String> {
+    let mut votes: BTreeMap<(&str, &String), usize> = BTreeMap::new();
+    let edges = graph.packages.values().flat_map(|package| &package.edges);
+    for choice in edges.filter_map(|(alias, edge)| Some((alias.as_str(), edge.target.as_ref()?))) {
+        *votes.entry(choice).or_default() += 1;
+    }
+    let mut ranked: Vec<_> = votes.into_iter().collect();
+    ranked.sort_by_key(|&(_, votes)| votes);
+    ranked.into_iter().map(|(choice, _)| choice).collect()
+}
+
 const ROOT: usize = 0;
 
 #[derive(Default)]
@@ -64,6 +76,7 @@ struct Folder<'g> {
 struct Tree<'g> {
     graph: &'g Graph,
     platform: &'g Platform,
+    favourites: HashMap<&'g str, &'g String>,
     folders: Vec<Folder<'g>>,
 }
 
@@ -134,7 +147,8 @@ impl<'g> Tree<'g> {
         if !found.is_some_and(|found| is_package(found) && sees_same_peers(found)) {
             let is_free = |&level: &usize| {
                 let folder = &self.folders[level];
-                !folder.children.contains_key(alias)
+                (level != ROOT || self.favourites.get(alias).copied() == edge.target.as_ref())
+                    && !folder.children.contains_key(alias)
                     && !folder.looks_past.contains(alias)
                     && sees_same_peers(level)
             };

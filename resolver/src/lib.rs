@@ -19,4 +19,4 @@ pub use packument::Packument;
 pub use pick::{AsOf, MinimumAge, PassedOver, Policy};
 pub use range::Range;
 pub use resolve::{Detail, Freshness, Request, Resolution, Sources, Unlock, resolve};
-pub use spec::{GitRef, GitSpec, Selector, Spec, is_valid_name, split_name};
+pub use spec::{GitRef, GitSpec, Selector, Spec, is_tarball, is_valid_name, split_name};

@@ -11,7 +11,7 @@ impl Overrides {
     pub const DROP: &str = "-";
 
     /// The spec that replaces `spec` on an edge; the most specific rule wins.
-    pub(crate) fn replacement(&self, parent: Option<&Package>, alias: &str, spec: &str) -> Option<&str> {
+    pub fn replacement(&self, parent: Option<&Package>, alias: &str, spec: &str) -> Option<&str> {
         let rules = self.0.iter().filter(|(selector, _)| selector.contains(alias));
         let matching = rules.filter_map(|(selector, replacement)| {
             let (parent_selector, child) = split_parent(selector);

@@ -56,12 +56,16 @@ impl Policy<'_> {
     }
 
     /// The version that an unpinned edge would get.
-    pub fn best(&self, packument: &Packument, selector: &Selector) -> Option<Version> {
-        self.pick(packument, selector).ok().map(|pick| pick.version)
+    pub fn best(&self, packument: &Packument, selector: &Selector) -> Result<Version> {
+        self.pick(packument, selector, &[]).map(|pick| pick.version)
     }
 
-    pub(crate) fn pick(&self, packument: &Packument, selector: &Selector) -> Result<Pick> {
+    /// A version that is also in all of `wishes` goes first.
+    pub(crate) fn pick(&self, packument: &Packument, selector: &Selector, wishes: &[Range]) -> Result<Pick> {
         let mut candidates = candidates(packument, selector);
+        if matches!(selector, Selector::Range(_)) {
+            candidates.sort_by_key(|version| !wishes.iter().all(|range| range.matches(version)));
+        }
         let as_of = self.as_of(&packument.name);
         if let Some(as_of) = as_of {
             candidates.sort_by(|a, b| b.cmp(a));

@@ -8,8 +8,8 @@ use base::{Problem, Result, problem};
 
 use crate::pick::Pick;
 use crate::{
-    Edge, EdgeKind, Graph, Overrides, Package, Packument, PassedOver, Platform, Policy, Selector, Source,
-    Spec,
+    Edge, EdgeKind, Graph, Overrides, Package, Packument, PassedOver, Platform, Policy, Range, Selector,
+    Source, Spec,
 };
 
 const MAX_PACKAGES: usize = 50_000;
@@ -70,11 +70,46 @@ pub struct Resolution {
 }
 
 pub fn resolve(request: &Request, sources: &dyn Sources) -> Result<Resolution> {
+    let first = walk(request, sources, &PeerRanges::new())?;
+    // Knowing what the peers want, a second walk can often choose one version that suits all.
+    let wishes = unmet_peers(&first.graph, request.pins);
+    if wishes.is_empty() { Ok(first) } else { walk(request, sources, &wishes) }
+}
+
+/// By package name.
+type PeerRanges = HashMap<String, Vec<Range>>;
+
+/// The peer ranges that reject the new version which their dependent chose.
+fn unmet_peers(graph: &Graph, pins: &Graph) -> PeerRanges {
+    let mut unmet = PeerRanges::new();
+    for edges in graph.packages.values().map(|package| &package.edges).chain([&graph.roots]) {
+        let dependencies =
+            edges.values().filter(|edge| !edge.kind.is_peer()).filter_map(|edge| graph.target(edge));
+        for (name, peer) in
+            dependencies.flat_map(|package| &package.edges).filter(|(_, edge)| edge.kind.is_peer())
+        {
+            let given = edges
+                .get(name)
+                .filter(|given| given.target != peer.target)
+                .and_then(|given| graph.target(given));
+            let Some(given) = given.filter(|given| !pins.packages.contains_key(&given.key())) else {
+                continue;
+            };
+            if let Some(range) = Range::parse(&peer.spec).filter(|range| !range.matches(&given.version)) {
+                unmet.entry(given.name.clone()).or_default().push(range);
+            }
+        }
+    }
+    unmet
+}
+
+fn walk<'a>(request: &'a Request, sources: &'a dyn Sources, wishes: &'a PeerRanges) -> Result<Resolution> {
     let graph =
         Graph { roots: request.roots.clone(), overrides: request.overrides.clone(), ..Graph::default() };
     let mut walk = Walk {
         request,
         sources,
+        wishes,
         graph,
         queue: VecDeque::new(),
         peers: VecDeque::new(),
@@ -134,6 +169,7 @@ impl Need<'_> {
 struct Walk<'a> {
     request: &'a Request<'a>,
     sources: &'a dyn Sources,
+    wishes: &'a PeerRanges,
     graph: Graph,
     queue: VecDeque<Need<'a>>,
     peers: VecDeque<Need<'a>>,
@@ -250,7 +286,11 @@ impl<'a> Walk<'a> {
     fn choose(&mut self, need: &Need, name: &str, selector: &Selector) -> Result<Result<Package>> {
         let ask = |detail, freshness| -> Result<Result<Pick>> {
             Ok(match self.sources.packument(name, detail, freshness)? {
-                Some(packument) => self.request.policy.pick(&packument, selector),
+                Some(packument) => self.request.policy.pick(
+                    &packument,
+                    selector,
+                    self.wishes.get(name).map_or(&[], Vec::as_slice),
+                ),
                 None => Err(problem!("the registry has no package named {name}")
                     .hint("check the name and, for a private package, the registry and token in .npmrc")),
             })
@@ -355,7 +395,7 @@ impl<'a> Walk<'a> {
 fn read_spec(text: &str, owner: Option<&Package>) -> Result<Spec> {
     let rebase = |path: &str| match owner.map(|owner| &owner.source) {
         None => Some(path.to_owned()),
-        Some(Source::File(folder)) if !folder.ends_with("gz") && !folder.ends_with(".tar") => Some(
+        Some(Source::File(folder)) if !crate::is_tarball(folder) => Some(
             base::files::clean(std::path::Path::new(folder).join(path)).to_string_lossy().replace('\\', "/"),
         ),
         Some(_) => None,

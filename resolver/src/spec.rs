@@ -177,7 +177,7 @@ fn has_drive(text: &str) -> bool {
     matches!(text.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic())
 }
 
-fn is_tarball(text: &str) -> bool {
+pub fn is_tarball(text: &str) -> bool {
     [".tgz", ".tar.gz", ".tar"].iter().any(|ending| text.ends_with(ending))
 }
 
