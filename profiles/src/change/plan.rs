@@ -1,0 +1,277 @@
+//! Everything that a change needs, made ready without touching the profile.
+
+use std::collections::BTreeMap;
+
+use base::{Problem, Result, files, problem};
+use bundle::check::Files;
+use layers::Tree;
+use resolver::{Graph, Source};
+
+use super::commit::{Commit, create_stage};
+use super::resolution::repair_staged_patches;
+use super::review::Review;
+use super::{Draft, Effect};
+use crate::lockfile::{self, Lock, pnpm};
+use crate::packages::{Layout, Stage};
+use crate::profile::{LOCK, PATCH, PNPM_LOCK, Placed, Snapshot, State, Workspace};
+use crate::stack::Places;
+use crate::{Host, Origin, Stack, Trial};
+
+pub struct Plan {
+    pub host: Host,
+    pub effect: Effect,
+    /// Errors that the profile did not have before, which stop the commit unless it is forced.
+    pub blockers: Vec<Problem>,
+    /// The direct dependencies among them that do not accept the host.
+    pub misfits: Vec<String>,
+    pub(crate) stack: Stack,
+    pub(crate) graph: Graph,
+    layout: Layout,
+    relink_bins: bool,
+    state: State,
+    /// Before the draft, whose guard removes the folder that this writes in.
+    pub(crate) stage: Stage,
+    draft: Draft,
+}
+
+impl Draft {
+    pub fn plan(mut self) -> Result<Plan> {
+        let profile = self.profile.clone();
+        let old_lock = self.files.lock()?;
+        if self.rules.frozen {
+            self.ensure_inputs_locked(old_lock.as_ref())?;
+        }
+        let host = self.host()?;
+        let repairs = if self.rules.repair && !self.rules.frozen { self.repair()? } else { Vec::new() };
+        if !self.rules.frozen {
+            self.edit_manifest(|manifest| manifest.modernize(&profile.name))?;
+        }
+
+        let (old_state, fetcher) = (State::read(&profile), self.fetcher()?);
+        let patches = self.patch_digests(&fetcher.workspace, old_lock.as_ref())?;
+        let installed = old_state.as_ref().map(|state| state.placed.clone()).unwrap_or_default();
+        let stage = Stage::new(fetcher, &create_stage(&profile)?, &installed, "installing packages");
+        let pins = self.pins_over(old_lock.as_ref())?;
+        let graph = self.resolve(&host, &stage, old_lock.as_ref(), &pins)?;
+        let mut layout = stage.lay_out(&graph, &installed, &profile.modules())?;
+        repair_staged_patches(&stage, &layout.incoming, &graph, &host)?;
+        if profile.dir.join(State::PNPM_MARKER).exists() {
+            layout.outgoing.extend(left_by_pnpm(&profile.modules(), &layout.placed));
+        }
+        let mut packages = Files::default();
+        layout.outgoing.iter().for_each(|path| packages.mount(profile.modules().join(path), None));
+        layout
+            .incoming
+            .iter()
+            .for_each(|path| packages.mount(profile.modules().join(path), Some(stage.modules().join(path))));
+
+        if !self.rules.frozen && !self.restores {
+            self.update_bundle_list(&host, &pins, &graph, &packages)?;
+        }
+        let mut workspace = stage.fetcher().workspace.clone();
+        workspace.kept_out = self.keep_host_packages_out(&graph, &host, &workspace.kept_out)?;
+        let mut manifest = self.manifest()?;
+        manifest.modernize(&profile.name);
+        let places = Places {
+            profile: &profile,
+            host: Some(&host),
+            dialect: host.dialect(),
+            files: &self.files,
+            packages: &packages,
+        };
+        let stack = Stack::of_bundles(&places, &manifest.bundles(), None).with_users(
+            &places,
+            &manifest.overlays(),
+            &self.one_offs,
+        );
+        let lock = Lock { host: host.pin()?, graph, patches, conflicted: false };
+        let review = Review {
+            draft: &self,
+            places: &places,
+            manifest: &manifest,
+            stack: &stack,
+            lock: &lock,
+            layout: &layout,
+        };
+        let (mut effect, blockers, misfits) =
+            review.run(&host, old_state.as_ref(), old_lock.as_ref(), &pins)?;
+
+        self.write_lock(&lock, &stack)?;
+        let pnpm_wrote_it = self.files.text(PNPM_LOCK)?.is_some_and(|text| !pnpm::is_ours(&text));
+        if !(self.rules.frozen && pnpm_wrote_it) {
+            self.files.set(PNPM_LOCK, pnpm::render(&lock, &manifest, &workspace));
+        }
+        effect.repairs = repairs;
+        let names = self
+            .files
+            .files
+            .keys()
+            .chain(self.before.files.keys().filter(|name| self.files.get(name).is_none()));
+        effect.files = names.filter(|name| self.files.get(name) != self.before.get(name)).cloned().collect();
+
+        let state = self.state(&host, &stack, &workspace, &lock.graph, layout.placed.clone());
+        let moves_bins = |path: &String| layout.incoming.iter().any(|folder| path.starts_with(folder));
+        let relink_bins = old_state.is_none()
+            || installed.with_bins != layout.placed.with_bins
+            || installed.with_bins.iter().any(moves_bins);
+        let mut plan = Plan {
+            host,
+            effect,
+            blockers,
+            misfits,
+            stack,
+            graph: lock.graph,
+            layout,
+            relink_bins,
+            state,
+            stage,
+            draft: self,
+        };
+        if plan.draft.rules.boot && plan.blockers.is_empty() {
+            plan.blockers = crate::trial::failures(
+                &Trial::of_files(&profile, plan.files().clone(), false)?.probe(&[], None)?,
+            );
+        }
+        Ok(plan)
+    }
+
+    /// Fails before any request is made, if package.json is not what was locked.
+    fn ensure_inputs_locked(&mut self, lock: Option<&Lock>) -> Result<()> {
+        let Some(lock) = lock else { return Err(self.drifted(&["there is no lockfile".to_owned()])) };
+        let fetcher = self.fetcher()?;
+        let (roots, overrides) = self.requirements(&fetcher)?;
+        let drift = lockfile::input_drift(lock, &roots, &overrides);
+        if drift.is_empty() { Ok(()) } else { Err(self.drifted(&drift)) }
+    }
+
+    fn drifted(&self, drift: &[String]) -> Problem {
+        problem!("the lockfile is out of date:\n  {}", drift.join("\n  "))
+            .in_file(self.profile.dir.join(LOCK))
+            .hint(format!("run `dshpin lock --profile {}` and commit the result", self.profile.name))
+    }
+
+    fn patch_digests(&self, workspace: &Workspace, lock: Option<&Lock>) -> Result<BTreeMap<String, String>> {
+        let missing = |name: &str| {
+            problem!("the profile needs this file, and it is missing")
+                .in_file(self.profile.dir.join(name))
+                .hint("copy it here with the rest of the profile")
+        };
+        let relies_on_workspace =
+            lock.is_some_and(|lock| !lock.patches.is_empty() || !lock.graph.overrides.0.is_empty());
+        if relies_on_workspace
+            && self.files.get(crate::profile::WORKSPACE).is_none()
+            && workspace.overrides.0.is_empty()
+            && workspace.patches.is_empty()
+        {
+            return Err(missing(crate::profile::WORKSPACE));
+        }
+        let digest = |(selector, name): (&String, &String)| {
+            let patch = self.files.text(name)?.ok_or_else(|| missing(name))?;
+            Ok((selector.clone(), format!("sha256-{}", base::sha256(patch.replace("\r\n", "\n")))))
+        };
+        workspace.patches.iter().map(digest).collect()
+    }
+
+    /// Leaves alone a lockfile that already says the same.
+    fn write_lock(&mut self, lock: &Lock, stack: &Stack) -> Result<()> {
+        let bundles: Tree = stack.portable_tree(Origin::is_bundle);
+        let digest = stack.portable_tree(Origin::is_locked).digest();
+        let wanted = lock.render(&stack.locked_layers(&self.profile.dir), &bundles.locked(), &digest);
+        let existing = self
+            .files
+            .text(LOCK)?
+            .map(|text| if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text });
+        if existing.as_deref() == Some(&wanted) {
+            return Ok(());
+        }
+        if self.rules.frozen {
+            stack.ensure_whole()?;
+            let drift =
+                lockfile::drift(&existing.unwrap_or_default(), &wanted, &self.profile.dir.join(LOCK))?;
+            return if drift.is_empty() { Ok(()) } else { Err(self.drifted(&drift)) };
+        }
+        self.files.set(LOCK, wanted);
+        Ok(())
+    }
+
+    fn state(
+        &self,
+        host: &Host,
+        stack: &Stack,
+        workspace: &Workspace,
+        graph: &Graph,
+        placed: Placed,
+    ) -> State {
+        let dir = &self.profile.dir;
+        let extra_inputs: Vec<_> =
+            workspace.patches.values().map(|name| dir.join(name)).chain(host.changes_with()).collect();
+        let editable = stack.iter().filter_map(|(origin, layer)| {
+            match graph.root(&layer.label).map(|package| &package.source) {
+                Some(Source::Link(path)) => Some(
+                    self.profile
+                        .local_path(path)
+                        .join(layer.file.strip_prefix(self.profile.modules().join(&layer.label)).ok()?),
+                ),
+                _ => (origin == Origin::Overlay).then(|| layer.file.clone()),
+            }
+        });
+        let layer_files: Vec<_> = editable.chain([dir.join(PATCH)]).collect();
+        State {
+            host: host.clone(),
+            inputs: State::digest_inputs(&self.profile, &self.files, &extra_inputs),
+            extra_inputs,
+            layers: State::digest_files(&self.files, &layer_files),
+            layer_files,
+            copies_local: graph.packages.values().any(|package| matches!(package.source, Source::File(_))),
+            placed,
+        }
+    }
+}
+
+impl Plan {
+    pub(crate) fn files(&self) -> &Snapshot {
+        &self.draft.files
+    }
+
+    /// A lockfile is only right if every layer could be read.
+    pub fn ensure_layers_readable(&self) -> Result<()> {
+        self.stack.ensure_whole()
+    }
+
+    /// Fails with what the checks found, unless the change is forced.
+    pub fn ensure_sound(&self) -> Result<()> {
+        self.draft.profile.context.fail_on(self.blockers.iter().filter(|_| !self.draft.rules.force).cloned())
+    }
+
+    /// `action` is what the history will say.
+    pub fn commit(self, action: &str) -> Result<Effect> {
+        self.ensure_sound()?;
+        let Draft { profile, before, files: after, .. } = &self.draft;
+        let (layout, state, relink_bins) = (&self.layout, &self.state, self.relink_bins);
+        Commit { profile, before, after, layout, relink_bins, state, action }.run()?;
+        let reporter = &profile.context.reporter;
+        for repair in &self.effect.repairs {
+            reporter.note(&format!(
+                "repaired {repair}; `dshpin profile history {}` has the original",
+                profile.name
+            ));
+        }
+        self.blockers.iter().chain(&self.effect.warnings).for_each(|problem| reporter.warn(problem));
+        Ok(self.effect)
+    }
+}
+
+/// What pnpm put in node_modules that the new layout has no place for, its own records included.
+fn left_by_pnpm(modules: &std::path::Path, placed: &Placed) -> Vec<String> {
+    let name_of = |path: &std::path::Path| Some(crate::profile::slashed(path.strip_prefix(modules).ok()?));
+    let is_scope = |path: &std::path::Path| name_of(path).is_some_and(|name| name.starts_with('@'));
+    let entries = files::children(modules)
+        .into_iter()
+        .flat_map(|path| if is_scope(&path) { files::children(&path) } else { vec![path] });
+    let is_pnpms =
+        |name: &String| !name.starts_with('.') || name.starts_with(".pnpm") || name == ".modules.yaml";
+    entries
+        .filter_map(|path| name_of(&path))
+        .filter(|name| is_pnpms(name) && !placed.contents.contains_key(name))
+        .collect()
+}

@@ -1,0 +1,132 @@
+//! The states that a profile has had: one numbered tar file each, private to the user.
+
+use std::path::PathBuf;
+
+use base::{Result, files, problem, text};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Profile;
+use crate::context::create_private;
+use crate::profile::{MANIFEST, Snapshot, append};
+
+const FORMAT: u32 = 1;
+const ENTRIES_KEPT: usize = 100;
+const ABOUT: &str = "entry.json";
+
+pub struct History {
+    profile: Profile,
+    dir: PathBuf,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Entry {
+    pub format: u32,
+    pub number: u32,
+    /// RFC 3339, in UTC.
+    pub time: String,
+    /// What led to this state.
+    pub action: String,
+}
+
+impl History {
+    pub fn of(profile: &Profile) -> Self {
+        Self { profile: profile.clone(), dir: profile.private("history") }
+    }
+
+    /// Oldest first.
+    pub(crate) fn numbers(&self) -> Vec<u32> {
+        let files = files::children(&self.dir);
+        let mut numbers: Vec<_> = files
+            .iter()
+            .filter_map(|file| file.file_name()?.to_str()?.strip_suffix(".tar")?.parse().ok())
+            .collect();
+        numbers.sort_unstable();
+        numbers
+    }
+
+    /// Oldest first.
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        self.numbers().into_iter().map(|number| Ok(self.read(number, false)?.0)).collect()
+    }
+
+    pub(crate) fn snapshot(&self, number: u32) -> Result<Snapshot> {
+        Ok(self.read(number, true)?.1)
+    }
+
+    fn file(&self, number: u32) -> PathBuf {
+        self.dir.join(format!("{number}.tar"))
+    }
+
+    fn read(&self, number: u32, with_files: bool) -> Result<(Entry, Snapshot)> {
+        let (file, name) = (self.file(number), &self.profile.name);
+        if !file.exists() {
+            return Err(problem!("the history of {name} has no entry {number}")
+                .hint(format!("see `dshpin profile history {name}`")));
+        }
+        let damaged = |cause: &dyn std::fmt::Display| {
+            problem!("this history entry is damaged: {cause}").in_file(&file).hint("delete it")
+        };
+        let mut archive = tar::Archive::new(std::io::BufReader::new(fs_err::File::open(&file)?));
+        let mut entries = archive.entries()?;
+        let mut about = Vec::new();
+        std::io::copy(
+            &mut entries.next().ok_or_else(|| damaged(&"it is empty"))?.map_err(|e| damaged(&e))?,
+            &mut about,
+        )?;
+        let entry: Entry = text::parse_json(&about, &file)?;
+        if entry.format > FORMAT {
+            return Err(problem!("a newer dshpin wrote this history entry")
+                .in_file(&file)
+                .hint("upgrade dshpin"));
+        }
+        let mut snapshot = Snapshot::empty(&self.profile.dir);
+        for member in entries.take_while(|_| with_files) {
+            let mut member = member.map_err(|error| damaged(&error))?;
+            let path = String::from_utf8_lossy(&member.path_bytes()).into_owned();
+            snapshot.take_entry(&path, &mut member)?;
+        }
+        Ok((entry, snapshot))
+    }
+
+    /// The newest entry's number, if the profile's files are still as it has them.
+    pub(crate) fn current(&self, files: &Snapshot) -> Option<u32> {
+        self.numbers().pop().filter(|&last| self.snapshot(last).is_ok_and(|saved| files.is_kept_in(&saved)))
+    }
+
+    /// Saves files that were edited since the last entry, so that no change can lose them.
+    pub(crate) fn save_edits(&self, files: &Snapshot) -> Result<()> {
+        if files.get(MANIFEST).is_none() || self.current(files).is_some() {
+            return Ok(());
+        }
+        self.record(
+            files,
+            if self.numbers().is_empty() { "as dshpin found it" } else { "edited outside dshpin" },
+        )
+    }
+
+    pub(crate) fn record(&self, files: &Snapshot, action: &str) -> Result<()> {
+        let numbers = self.numbers();
+        if numbers.is_empty() {
+            create_private(&self.dir)?;
+        }
+        let number = numbers.last().map_or(1, |last| last + 1);
+        let time = Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let entry = Entry { format: FORMAT, number, time, action: action.to_owned() };
+        let mut archive = tar::Builder::new(Vec::new());
+        append(&mut archive, ABOUT, serde_json::json!(entry).to_string().as_bytes())?;
+        files.append_to(&mut archive)?;
+        files::write_private(&self.file(number), &archive.into_inner()?)?;
+        numbers.iter().rev().skip(ENTRIES_KEPT - 1).try_for_each(|&old| Ok(files::remove(&self.file(old))?))
+    }
+
+    /// Keeps a file from outside the profile as it was before a repair.
+    pub(crate) fn keep_original(&self, file: &std::path::Path) -> Result<PathBuf> {
+        let bytes = files::read(file)?;
+        create_private(&self.dir)?;
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let copy = self.dir.join(format!("original-{}-{name}", &base::sha256(&bytes)[..8]));
+        files::write_private(&copy, &bytes)?;
+        Ok(copy)
+    }
+}

@@ -1,0 +1,84 @@
+//! How a lockfile differs from the one that the profile's files would give.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use base::Result;
+use layers::{Value, yaml};
+use resolver::{Edge, Overrides};
+
+use super::{Lock, graph};
+
+/// The drift that shows without resolving anything.
+pub fn input_drift(lock: &Lock, roots: &BTreeMap<String, Edge>, overrides: &Overrides) -> Vec<String> {
+    let specs = |edges: &BTreeMap<String, Edge>| {
+        edges.iter().map(|(name, edge)| (name.clone(), edge.spec.clone())).collect()
+    };
+    let mut drift = compare("dependency", "package.json", &specs(&lock.graph.roots), &specs(roots));
+    drift.extend(compare("override", "pnpm-workspace.yaml", &lock.graph.overrides.0, &overrides.0));
+    drift.extend(lock.conflicted.then(|| "the lockfile has git conflict markers".to_owned()));
+    drift
+}
+
+/// Empty when the two texts say the same, however they are formatted.
+pub fn drift(locked: &str, wanted: &str, file: &Path) -> Result<Vec<String>> {
+    if locked == wanted {
+        return Ok(Vec::new());
+    }
+    let (locked, wanted) = (yaml::parse(locked, file)?, yaml::parse(wanted, file)?);
+    let patches = |lock: &Value| graph::string_map(lock.get("patchedDependencies"));
+    let mut drift = compare("package", "the profile", &packages(&locked), &packages(&wanted));
+    drift.extend(compare("package patch", "pnpm-workspace.yaml", &patches(&locked), &patches(&wanted)));
+    drift.extend(compare(
+        "layer",
+        "the profile",
+        &layers(&locked).into_iter().collect(),
+        &layers(&wanted).into_iter().collect(),
+    ));
+    if drift.is_empty() && layers(&locked) != layers(&wanted) {
+        drift.push("the layers are in another order".to_owned());
+    }
+    if locked.get("host") != wanted.get("host") {
+        drift.push("package.json asks for another host".to_owned());
+    }
+    if drift.is_empty() {
+        let keys: BTreeSet<_> = locked.entries().chain(wanted.entries()).map(|(key, _)| key).collect();
+        let differing = keys.into_iter().filter(|key| locked.get(key) != wanted.get(key));
+        drift.extend(differing.map(|key| format!("its `{key}` section does not follow from the profile")));
+    }
+    Ok(drift)
+}
+
+fn packages(lock: &Value) -> BTreeMap<String, String> {
+    let listed = lock.get("packages").into_iter().flat_map(Value::entries);
+    listed
+        .map(|(key, entry)| {
+            (key.to_owned(), format!("sha{}", entry.get("integrity").map(yaml::flow).unwrap_or_default()))
+        })
+        .collect()
+}
+
+fn layers(lock: &Value) -> Vec<(String, String)> {
+    let field = |layer: &Value, key| layer.get(key).and_then(Value::as_str).map(str::to_owned);
+    let listed = lock.get("layers").into_iter().flat_map(Value::items);
+    listed
+        .filter_map(|layer| field(layer, "bundle").or(field(layer, "file")).zip(field(layer, "digest")))
+        .collect()
+}
+
+fn compare(
+    kind: &str,
+    place: &str,
+    locked: &BTreeMap<String, String>,
+    wanted: &BTreeMap<String, String>,
+) -> Vec<String> {
+    let names: BTreeSet<_> = locked.keys().chain(wanted.keys()).collect();
+    let describe = |name| match (locked.get(name), wanted.get(name)) {
+        (old, new) if old == new => None,
+        (Some(old), Some(_)) if old.starts_with("sha") => Some(format!("{kind} {name} has changed")),
+        (Some(old), Some(new)) => Some(format!("{kind} {name} is {new} in {place}, but locked as {old}")),
+        (Some(_), None) => Some(format!("{kind} {name} is locked, but missing from {place}")),
+        (None, _) => Some(format!("{kind} {name} is in {place}, but not locked")),
+    };
+    names.into_iter().filter_map(describe).collect()
+}

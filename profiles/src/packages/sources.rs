@@ -1,0 +1,161 @@
+//! The resolver's view of the world: registries, repositories, URLs and folders.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base::{Result, files, problem, text};
+use layers::secrets;
+use resolver::{Detail, Freshness, Manifest, Package, Packument, Source, Sources, Spec, Version};
+use store::Integrity;
+
+use super::{Fetcher, Stage, missing_path};
+use crate::profile::{MANIFEST, local_path, slashed};
+
+pub struct Resolving<'a> {
+    stage: &'a Stage,
+    /// Packages that a dshpin lockfile describes in full.
+    locked: &'a BTreeMap<String, Package>,
+    /// Take in what `file:` paths hold now, and not what they held when they were locked.
+    pub reread_files: bool,
+    /// A registry could not be asked, as opposed to having answered no.
+    pub network_failed: Cell<bool>,
+}
+
+impl<'a> Resolving<'a> {
+    pub fn new(stage: &'a Stage, locked: &'a BTreeMap<String, Package>) -> Self {
+        Self { stage, locked, reread_files: false, network_failed: Cell::new(false) }
+    }
+}
+
+impl Sources for Resolving<'_> {
+    fn packument(&self, name: &str, detail: Detail, freshness: Freshness) -> Result<Option<Arc<Packument>>> {
+        self.stage
+            .fetcher()
+            .registry
+            .packument(name, detail, freshness)
+            .inspect_err(|_| self.network_failed.set(true))
+    }
+
+    fn prefetch(&self, name: &str, detail: Detail, freshness: Freshness) {
+        self.stage.fetcher().registry.prefetch(name, detail, freshness);
+    }
+
+    fn locate(&self, alias: &str, spec: &Spec) -> Result<Package> {
+        self.stage.fetcher().locate(Some(alias), spec)
+    }
+
+    fn describe(&self, pinned: &Package) -> Result<Package> {
+        let fetcher = self.stage.fetcher();
+        match (&pinned.source, self.locked.get(&pinned.key())) {
+            (Source::File(path) | Source::Link(path), _) if self.reread_files && fetcher.has_path(path) => {
+                fetcher.open(Some(&pinned.name), pinned.source.clone(), None)
+            }
+            (_, Some(locked)) => Ok(locked.clone()),
+            (Source::Registry, None) => fetcher.describe_release(pinned),
+            (source, None) => fetcher.open(Some(&pinned.name), source.clone(), pinned.integrity.clone()),
+        }
+    }
+
+    fn chosen(&self, package: &Package) {
+        self.stage.prefetch(package);
+    }
+}
+
+impl Fetcher {
+    /// The package behind a git, URL or path spec. `alias` names it if its manifest does not.
+    pub fn locate(&self, alias: Option<&str>, spec: &Spec) -> Result<Package> {
+        let source = match spec {
+            Spec::Git(git) => {
+                let commit = self.git_commit(git)?;
+                Source::Git { url: secrets::strip_url(&git.url).into(), commit, path: git.path.clone() }
+            }
+            Spec::Url(url) => Source::Url(self.without_credentials(url)),
+            Spec::File(path) => Source::File(path.clone()),
+            Spec::Link(path) => Source::Link(path.clone()),
+            Spec::Workspace(wanted) => {
+                Source::Link(self.workspace_member(alias.unwrap_or_default(), wanted)?)
+            }
+            Spec::Registry { .. } => {
+                return Err(problem!("the spec names no package").hint("write it as NAME@RANGE"));
+            }
+        };
+        self.open(alias, source, None)
+    }
+
+    fn open(&self, alias: Option<&str>, source: Source, integrity: Option<String>) -> Result<Package> {
+        let unnamed = Package { integrity, ..Package::new("", Version::new(0, 0, 0), source) };
+        let (manifest, tarball): (Manifest, _) = match &unnamed.source {
+            Source::Link(path) | Source::File(path) if !self.has_path(path) => {
+                return Err(missing_path(&local_path(&self.dir, path)));
+            }
+            Source::Link(path) => (text::read_json(&local_path(&self.dir, path).join(MANIFEST))?, None),
+            // What `prepare` builds differs between machines, so the commit alone is locked.
+            Source::Git { .. } => (self.manifest(&self.git_tarball(&unnamed, false)?)?, None),
+            _ => {
+                let tarball = self.tarballs.get(unnamed.key(), || self.fetch(&unnamed))?;
+                (self.manifest(&tarball)?, Some(tarball))
+            }
+        };
+        let name = manifest.name().or(alias).ok_or_else(|| {
+            problem!("the package at {} has no name", unnamed.reference())
+                .hint("give it one, or add it as NAME@SPEC")
+        })?;
+        let mut package =
+            manifest.package(name, manifest.version().unwrap_or(unnamed.version), unnamed.source)?;
+        package.integrity = tarball.map(|tarball| tarball.to_string());
+        if matches!(package.source, Source::Link(_)) {
+            // A linked folder has its own node_modules.
+            package.edges.clear();
+            package.bundled.clear();
+        }
+        Ok(package)
+    }
+
+    /// A version that pnpm chose, which may since have been unpublished.
+    fn describe_release(&self, pinned: &Package) -> Result<Package> {
+        let Package { name, version, .. } = pinned;
+        let integrity = pinned.integrity.as_deref().and_then(|text| Integrity::parse(text).ok());
+        let stored = integrity.filter(|integrity| self.context.store.has_tarball(integrity));
+        let installed = || {
+            let manifest: Manifest =
+                text::read_json(&self.dir.join("node_modules").join(name).join(MANIFEST)).ok()?;
+            (manifest.name() == Some(name) && manifest.version().as_ref() == Some(version))
+                .then_some(manifest)
+        };
+        let listed = |freshness| -> Result<_> {
+            Ok(self
+                .registry
+                .packument(name, Detail::Full, freshness)?
+                .and_then(|packument| packument.manifest(version)))
+        };
+        let manifest = match stored.map(|tarball| self.manifest(&tarball)).transpose()?.or_else(installed) {
+            Some(manifest) => manifest,
+            None => match listed(Freshness::Cached)? {
+                Some(manifest) => manifest,
+                None => {
+                    listed(Freshness::Fresh)?.map_or_else(|| self.manifest(&self.tarball(pinned)?), Ok)?
+                }
+            },
+        };
+        let package = manifest.package(name, version.clone(), Source::Registry)?;
+        Ok(Package { integrity: pinned.integrity.clone().or(package.integrity), ..package })
+    }
+
+    fn workspace_member(&self, name: &str, wanted: &str) -> Result<String> {
+        if wanted.starts_with('.') {
+            return Ok(wanted.to_owned());
+        }
+        let folders = self.workspace.members.iter().flat_map(|pattern| match pattern.trim_end_matches('*') {
+            parent if parent != pattern => files::children(&self.dir.join(parent)),
+            _ => vec![self.dir.join(pattern)],
+        });
+        let mut named = folders
+            .filter(|folder| bundle::manifest::Manifest::read(folder).is_ok_and(|m| m.name() == Some(name)));
+        let found = named.next().and_then(|folder| Some(slashed(folder.strip_prefix(&self.dir).ok()?)));
+        found.ok_or_else(|| {
+            problem!("no folder under `packages` in pnpm-workspace.yaml holds {name}")
+                .hint("list its folder there, or depend on it with link:DIR")
+        })
+    }
+}

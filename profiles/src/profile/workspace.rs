@@ -1,0 +1,148 @@
+//! The settings of pnpm-workspace.yaml that dshpin honours.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use base::{Result, problem, text};
+use bundle::manifest::is_host_package;
+use jiff::{SignedDuration, Timestamp};
+use layers::{Value, yaml};
+use resolver::{MinimumAge, Overrides, Package, Range, Source, split_name};
+
+use super::{MANIFEST, ProfileManifest, WORKSPACE};
+
+#[derive(Clone, Default)]
+pub struct Workspace {
+    /// The user's own, without those that keep host packages out.
+    pub overrides: Overrides,
+    /// Host packages that pnpm is told not to install.
+    pub kept_out: BTreeSet<String>,
+    /// From `NAME[@RANGE]` to a patch file in the profile.
+    pub patches: BTreeMap<String, String>,
+    pub approvals: Approvals,
+    pub minimum_age: Option<MinimumAge>,
+    /// Folders, or `folder/*`, whose packages a `workspace:` spec may name.
+    pub members: Vec<String>,
+}
+
+impl Workspace {
+    pub const TEMPLATE: &str = "packages:\n  - .\n\nnodeLinker: hoisted\nautoInstallPeers: false\n";
+    pub const APPROVAL_KEYS: [&str; 3] =
+        ["allowBuilds", "onlyBuiltDependencies", "dangerouslyAllowAllBuilds"];
+
+    pub fn parse(bytes: Option<&[u8]>, dir: &Path, manifest: &ProfileManifest) -> Result<Self> {
+        let file = dir.join(WORKSPACE);
+        let settings = yaml::parse(&text::decode(bytes.unwrap_or_default(), &file)?, &file)?;
+        // pnpm 10 and earlier also read these from package.json.
+        let legacy = yaml::parse(&manifest.json["pnpm"].to_string(), &dir.join(MANIFEST))?;
+        let setting = |key: &str| settings.get(key).or(legacy.get(key)).unwrap_or(&Value::Null);
+        let invalid = |key: &str, why: &str| {
+            problem!("`{key}` {why}")
+                .at(&file, settings.line_of(key).unwrap_or(1))
+                .hint("correct the file at that line")
+        };
+        let strings = |key| {
+            setting(key).items().iter().filter_map(Value::as_str).map(str::to_owned).collect::<Vec<_>>()
+        };
+        let pairs = |key| -> Result<BTreeMap<String, String>> {
+            let pair = |(name, value): (&str, &Value)| match value {
+                Value::String(value) => Ok((name.to_owned(), value.clone())),
+                _ => Err(invalid(key, &format!("needs the value of {name} in quotes"))),
+            };
+            setting(key).entries().map(pair).collect()
+        };
+
+        let (kept_out, mut overrides): (BTreeMap<_, _>, BTreeMap<_, _>) = pairs("overrides")?
+            .into_iter()
+            .partition(|(name, spec)| is_host_package(name) && spec == Overrides::DROP);
+        let dependencies = manifest.dependencies();
+        for spec in overrides.values_mut().filter(|spec| spec.starts_with('$')) {
+            let direct = dependencies.get(&spec[1..]);
+            *spec = direct
+                .ok_or_else(|| invalid("overrides", &format!("refers to {spec}, which is no dependency")))?
+                .spec
+                .clone();
+        }
+        let mut patches = pairs("patchedDependencies")?;
+        patches
+            .values_mut()
+            .for_each(|path| *path = path.replace('\\', "/").trim_start_matches("./").to_owned());
+        if let Some(path) = patches.values().find(|path| !super::is_inside(path)) {
+            return Err(invalid(
+                "patchedDependencies",
+                &format!("names {path}, which is outside the profile"),
+            ));
+        }
+        let minutes = match setting("minimumReleaseAge") {
+            Value::Null => 0.0,
+            other => {
+                other.as_f64().ok_or_else(|| invalid("minimumReleaseAge", "is not a number of minutes"))?
+            }
+        };
+
+        let allowed = strings("onlyBuiltDependencies").into_iter().map(|key| (key, true));
+        let ignored = strings("ignoredBuiltDependencies").into_iter().map(|key| (key, false));
+        // Any other value is pnpm's placeholder for a choice not yet made.
+        let decided = setting("allowBuilds")
+            .entries()
+            .filter_map(|(key, value)| Some((key.to_owned(), value.as_bool()?)));
+        Ok(Self {
+            overrides: Overrides(overrides),
+            kept_out: kept_out.into_keys().collect(),
+            patches,
+            approvals: Approvals {
+                rules: allowed.chain(ignored).chain(decided).collect(),
+                everything: setting("dangerouslyAllowAllBuilds").as_bool() == Some(true),
+                direct: dependencies.into_keys().collect(),
+            },
+            minimum_age: (minutes > 0.0).then(|| MinimumAge {
+                now: Timestamp::now(),
+                age: SignedDuration::from_secs((minutes * 60.0) as i64),
+                exclude: strings("minimumReleaseAgeExclude"),
+            }),
+            members: strings("packages"),
+        })
+    }
+
+    /// The selector and file of the patch for a package; an exact version beats a range or a name.
+    pub fn patch_for(&self, package: &Package) -> Option<(&str, &str)> {
+        let matching = self.patches.iter().filter(|(selector, _)| selects(selector, package));
+        let best = matching.max_by_key(|(selector, _)| (**selector == package.key(), selector.len()));
+        best.map(|(selector, file)| (selector.as_str(), file.as_str()))
+    }
+}
+
+/// Which packages may run their build scripts.
+#[derive(Clone, Debug, Default)]
+pub struct Approvals {
+    pub rules: BTreeMap<String, bool>,
+    everything: bool,
+    direct: BTreeSet<String>,
+}
+
+impl Approvals {
+    /// How to name a package when approving it.
+    pub fn selector(package: &Package) -> String {
+        if package.source == Source::Registry { package.name.clone() } else { package.key() }
+    }
+
+    /// `None` when the user has not said.
+    pub fn verdict(&self, package: &Package) -> Option<bool> {
+        // Anyone can give a tarball or a repository an approved name, so only the user's own count.
+        let name_counts = package.source == Source::Registry || self.direct.contains(&package.name);
+        let applies =
+            |selector: &str| selector == package.key() || (name_counts && selects(selector, package));
+        let rules = self
+            .rules
+            .iter()
+            .filter(|(selector, _)| selector.starts_with(&package.name) && applies(selector));
+        let closest = rules.max_by_key(|(selector, _)| selector.len());
+        closest.map(|(_, allowed)| *allowed).or(self.everything.then_some(true))
+    }
+}
+
+fn selects(selector: &str, package: &Package) -> bool {
+    let (name, range) = split_name(selector);
+    name == package.name
+        && range.is_none_or(|range| Range::parse(range).is_some_and(|range| range.matches(&package.version)))
+}
