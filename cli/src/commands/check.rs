@@ -1,0 +1,89 @@
+//! `dshpin check`, on a profile or on a package's folder.
+
+use std::path::PathBuf;
+
+use base::{Finding, Problem, Result, files};
+use clap::Args;
+use profiles::{Context, HostChoice, Profile, Rules, Trial, authoring, diagnose};
+use runtime::Report;
+use serde_json::json;
+
+use super::NetworkArgs;
+use crate::output::{self, PLAIN, Text, count};
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  dshpin check --profile web --boot\n  dshpin check ./my-plugin --strict")]
+pub struct Check {
+    /// A package's folder; by default, this one
+    #[arg(conflicts_with = "profile")]
+    dir: Option<PathBuf>,
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// Check with one more layer (repeatable)
+    #[arg(long, value_name = "FILE", requires = "profile", value_parser = super::absolute)]
+    patch: Vec<PathBuf>,
+    /// Also boot a throwaway copy, and report each row
+    #[arg(long)]
+    boot: bool,
+    /// Make the repairs that have only one meaning
+    #[arg(long)]
+    fix: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    /// Run by the host when a patch is saved
+    #[arg(long, hide = true, requires = "profile")]
+    live: bool,
+    #[command(flatten)]
+    network: NetworkArgs,
+}
+
+impl Check {
+    pub fn run(self, context: Context) -> Result<i32> {
+        let context = self.network.apply(context);
+        let profile = self.profile.as_ref().map(|name| Profile::new(&context, name)).transpose()?;
+        let dir = files::absolute(self.dir.as_deref().unwrap_or(".".as_ref()))?;
+        let mut findings = match &profile {
+            Some(profile) if self.live => {
+                Text::default().findings(&diagnose::check_live_edit(profile, &self.patch)?).print_aside();
+                return Ok(0);
+            }
+            Some(profile) => diagnose::check(profile, &self.patch, self.fix)?,
+            None => authoring::check(&context, &dir, self.fix)?,
+        };
+
+        let mut report = None;
+        if self.boot && !findings.iter().any(Finding::is_error) {
+            let trial = match &profile {
+                Some(profile) => Trial::of(profile, false)?,
+                None => {
+                    let trial = Trial::new(&context, &HostChoice::Minimal)?;
+                    trial.add(&[format!("file:{}", dir.display())], Rules::default(), &[]).map(|()| trial)?
+                }
+            };
+            let booted = report.insert(trial.probe(&self.patch, None)?);
+            findings.extend(profiles::failures(booted).into_iter().map(Problem::error));
+        }
+        self.show(&findings, report.as_ref())?;
+        Ok(i32::from(findings.iter().any(|finding| finding.is_error() || self.strict)))
+    }
+
+    fn show(&self, findings: &[Finding], report: Option<&Report>) -> Result<()> {
+        if self.json {
+            return output::print_json(
+                &json!({ "findings": findings, "rows": report.map(|report| &report.rows) }),
+            );
+        }
+        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+        let summary = match findings.len() {
+            0 => "no problem found".to_owned(),
+            all => format!("{}, {}", count(errors, "error"), count(all - errors, "warning")),
+        };
+        let mut text = Text::default();
+        report.iter().for_each(|report| _ = text.row_states(report));
+        text.findings(findings).line(PLAIN, summary).print()
+    }
+}

@@ -1,0 +1,60 @@
+//! `dshpin lock`.
+
+use std::path::PathBuf;
+
+use base::Result;
+use clap::Args;
+use profiles::{Context, Draft, Rules, diagnose};
+
+use super::change::ChangeArgs;
+use crate::output;
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  dshpin lock --profile web\n  dshpin lock --profile web --patch team.yml\n  dshpin lock --profile web --check"
+)]
+pub struct Lock {
+    #[arg(long, value_name = "NAME")]
+    profile: String,
+    /// Copy this layer into the profile, to apply at every boot (repeatable)
+    #[arg(long, value_name = "FILE", value_parser = super::absolute)]
+    patch: Vec<PathBuf>,
+    /// Write nothing, and fail if the lockfile is out of date
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    change: ChangeArgs,
+}
+
+impl Lock {
+    pub fn run(self, context: Context) -> Result<()> {
+        let profile = self.change.network.profile(context, &self.profile)?;
+        profile.ensure_known()?;
+        let rules = self.change.rules();
+        let mut draft = Draft::open(
+            &profile,
+            Rules {
+                frozen: self.check,
+                reread_files: true,
+                run_scripts: rules.run_scripts && !self.check,
+                ..rules
+            },
+        )?;
+        self.patch.iter().try_for_each(|file| draft.add_overlay(file))?;
+        let plan = draft.plan()?;
+        plan.ensure_layers_readable()?;
+        if !self.check {
+            return self.change.finish(&profile, plan, "lock");
+        }
+        let unpinned = diagnose::unpinned(&profile)?;
+        output::show(
+            &serde_json::json!({ "upToDate": true, "unpinned": unpinned }),
+            self.change.json,
+            |text, _| {
+                text.line(output::PLAIN, "dshpin.lock is up to date");
+            },
+        )?;
+        unpinned.iter().for_each(|what| profile.context.reporter.note(&format!("no lockfile pins {what}")));
+        Ok(())
+    }
+}

@@ -1,0 +1,267 @@
+//! `dshpin plugin`, with pnpm's verbs and aliases.
+
+use base::{Result, problem, text};
+use clap::{ArgGroup, Args, Subcommand};
+use profiles::{AddOptions, Context, Draft, Effect, Profile, Rules};
+use resolver::Version;
+
+use super::change::{ChangeArgs, action};
+use super::plugin_reports as reports;
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  dshpin plugin --profile web add some-bundle
+  dshpin plugin --profile web add github:user/repo#v1.2.0 ./my-plugin
+  dshpin plugin --profile web update --latest --dry-run
+  dshpin plugin --profile web install --frozen-lockfile";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Plugin {
+    /// The profile (required)
+    #[arg(long, global = true, value_name = "NAME")]
+    profile: Option<String>,
+    /// Print no notes or progress
+    #[arg(short, long, global = true)]
+    silent: bool,
+    /// pnpm needs these; they change nothing here
+    #[arg(short = 'w', long, global = true, hide = true, short_alias = 'P', aliases = ["save-prod", "save", "no-frozen-lockfile"], action = clap::ArgAction::Count)]
+    workspace_root: u8,
+    #[command(flatten)]
+    change: ChangeArgs,
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Args)]
+struct Adding {
+    /// Save the version itself, not a range
+    #[arg(short = 'E', long)]
+    save_exact: bool,
+    /// Mount a plain plugin package under this row id
+    #[arg(long, value_name = "ID")]
+    row: Option<String>,
+    /// Let a package run its build scripts (repeatable)
+    #[arg(long, value_name = "NAME")]
+    allow_build: Vec<String>,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Install packages, and list those that are bundles
+    Add {
+        /// NAME[@RANGE], a path, a tarball URL or a git repository
+        #[arg(required = true)]
+        specs: Vec<String>,
+        #[command(flatten)]
+        adding: Adding,
+    },
+    /// Take packages out
+    #[command(visible_aliases = ["rm", "uninstall"], aliases = ["un", "uni"])]
+    Remove {
+        #[arg(required = true)]
+        names: Vec<String>,
+        /// Also delete the rows that the profile's patch inserts for them
+        #[arg(long)]
+        rows: bool,
+    },
+    /// Move packages, or all of them, to newer versions that fit the host
+    #[command(visible_aliases = ["up", "upgrade"])]
+    Update {
+        names: Vec<String>,
+        /// Go beyond the ranges in package.json
+        #[arg(short = 'L', long)]
+        latest: bool,
+    },
+    /// Install what package.json lists, moving no locked version
+    #[command(visible_alias = "i")]
+    Install {
+        /// With specs, the same as add
+        #[arg(hide = true, conflicts_with = "frozen_lockfile")]
+        specs: Vec<String>,
+        /// Fail if dshpin.lock is out of date
+        #[arg(long, alias = "locked")]
+        frozen_lockfile: bool,
+        #[command(flatten)]
+        adding: Adding,
+    },
+    /// Show the bundles in order, and the other dependencies
+    #[command(visible_alias = "ls", aliases = ["ll", "la"])]
+    List {
+        /// Only names that contain one of these
+        patterns: Vec<String>,
+        /// Also the packages that these need
+        #[arg(long)]
+        all: bool,
+        #[arg(long, hide = true)]
+        depth: Option<String>,
+    },
+    /// Show what needs a package
+    Why { name: String },
+    /// Show the dependencies that have newer versions
+    Outdated { names: Vec<String> },
+    /// Show a package's versions, scripts and rows before adding it
+    #[command(aliases = ["info", "show"])]
+    View { spec: String },
+    /// Turn installed bundles on
+    Enable {
+        #[arg(required = true)]
+        names: Vec<String>,
+    },
+    /// Turn bundles off, and keep them installed
+    Disable {
+        #[arg(required = true)]
+        names: Vec<String>,
+    },
+    /// Change a bundle's place in the order of layers
+    #[command(group = ArgGroup::new("place").required(true))]
+    Move {
+        name: String,
+        #[arg(long, group = "place", value_name = "BUNDLE")]
+        before: Option<String>,
+        #[arg(long, group = "place", value_name = "BUNDLE")]
+        after: Option<String>,
+        #[arg(long, group = "place")]
+        first: bool,
+        #[arg(long, group = "place")]
+        last: bool,
+    },
+    /// Let packages run their build scripts; with no name, list those that wait
+    #[command(alias = "approve")]
+    ApproveBuilds {
+        /// NAME or NAME@VERSION; !NAME declines
+        names: Vec<String>,
+        /// Approve all that wait
+        #[arg(long)]
+        all: bool,
+    },
+    /// Let a package version run on a host that it does not accept
+    AllowVersion {
+        #[arg(value_name = "NAME@VERSION")]
+        package: String,
+        #[arg(long, value_name = "VERSION")]
+        dsh_version: Version,
+        /// Confirm that it may break the profile
+        #[arg(long, required = true)]
+        accept_risk: bool,
+    },
+    /// Take such an exemption back
+    RevokeVersion {
+        #[arg(value_name = "NAME@VERSION")]
+        package: String,
+        #[arg(long, value_name = "VERSION")]
+        dsh_version: Option<Version>,
+    },
+    /// List the exemptions
+    VersionExemptions,
+    #[command(external_subcommand)]
+    Other(Vec<String>),
+}
+
+impl Plugin {
+    pub fn run(self, context: Context) -> Result<i32> {
+        if let Verb::Other(words) = &self.verb {
+            return Ok(crate::wrong_usage(&unknown_verb(words.first().map_or("", String::as_str))));
+        }
+        let Some(name) = &self.profile else {
+            return Ok(crate::wrong_usage(
+                &problem!("no profile is named").hint("write `dshpin plugin --profile NAME ...`"),
+            ));
+        };
+        if self.silent {
+            output::silence_notes();
+        }
+        self.perform(&self.change.network.profile(context, name)?).map(|()| 0)
+    }
+
+    fn perform(&self, profile: &Profile) -> Result<()> {
+        let (change, json) = (&self.change, self.change.json);
+        match &self.verb {
+            Verb::Add { specs, adding } => self.add(profile, specs, adding),
+            Verb::Install { specs, adding, .. } if !specs.is_empty() => self.add(profile, specs, adding),
+            Verb::Install { frozen_lockfile, adding, .. } => self.install(profile, *frozen_lockfile, adding),
+            Verb::Remove { names, rows } => {
+                change.edit(profile, &action("remove", names), |draft| draft.remove(names, *rows))
+            }
+            Verb::Update { names, latest } => {
+                change.edit(profile, &action("update", names), |draft| draft.update(names, *latest))
+            }
+            Verb::Enable { names } => change.edit(profile, &action("enable", names), |draft| {
+                names.iter().try_for_each(|name| draft.enable(name))
+            }),
+            Verb::Disable { names } => change.edit(profile, &action("disable", names), |draft| {
+                names.iter().try_for_each(|name| draft.disable(name))
+            }),
+            Verb::Move { name, before, after, last, .. } => {
+                change.edit(profile, &format!("move {name}"), |draft| {
+                    draft.move_bundle(name, before.as_deref().or(after.as_deref()), *last || after.is_some())
+                })
+            }
+            Verb::ApproveBuilds { names, all: false } if names.is_empty() => {
+                reports::waiting_builds(profile, json)
+            }
+            Verb::ApproveBuilds { names, all } => {
+                let waiting = if *all { profiles::inspect::waiting_builds(profile)? } else { Vec::new() };
+                let names: Vec<_> =
+                    waiting.into_iter().map(|waiting| waiting.selector).chain(names.clone()).collect();
+                change.edit(profile, &action("approve-builds", &names), |draft| {
+                    names.iter().try_for_each(|name| {
+                        draft.decide_build(name.trim_start_matches('!'), !name.starts_with('!'))
+                    })
+                })
+            }
+            Verb::AllowVersion { package, dsh_version, .. } => {
+                let mut draft = Draft::open(profile, change.rules())?;
+                draft.exempt(package, Some(dsh_version), true)?;
+                change.finish(profile, draft.plan()?, &format!("allow-version {package}"))
+            }
+            // The user has decided, so the mismatch that comes back is no reason to refuse.
+            Verb::RevokeVersion { package, dsh_version } => ChangeArgs { force: true, ..change.clone() }
+                .edit(profile, &format!("revoke-version {package}"), |draft| {
+                    draft.exempt(package, dsh_version.as_ref(), false)
+                }),
+            Verb::VersionExemptions => reports::exemptions(profile, json),
+            Verb::List { patterns, all, depth } => reports::list(
+                profile,
+                patterns,
+                *all || depth.as_ref().is_some_and(|depth| depth != "0"),
+                json,
+            ),
+            Verb::Why { name } => reports::why(profile, name, json),
+            Verb::Outdated { names } => reports::outdated(profile, names, json),
+            Verb::View { spec } => reports::view(profile, spec, json),
+            Verb::Other(_) => Ok(()),
+        }
+    }
+
+    fn add(&self, profile: &Profile, specs: &[String], adding: &Adding) -> Result<()> {
+        if adding.row.is_some() && specs.len() > 1 {
+            return Err(problem!("--row takes one package").hint("add them one at a time"));
+        }
+        let mut draft = Draft::open(profile, self.change.rules())?;
+        adding.allow_build.iter().try_for_each(|name| draft.decide_build(name, true))?;
+        let options = AddOptions { exact: adding.save_exact, row: adding.row.clone() };
+        specs.iter().try_for_each(|spec| draft.add(spec, &options).map(drop))?;
+        self.change.finish(profile, draft.plan()?, &action("add", specs))
+    }
+
+    fn install(&self, profile: &Profile, frozen: bool, adding: &Adding) -> Result<()> {
+        if adding.allow_build.is_empty() && !self.change.boot && profile.is_up_to_date()? {
+            return self.change.show(profile, &Effect::default());
+        }
+        let mut draft = Draft::open(profile, Rules { frozen, reread_files: true, ..self.change.rules() })?;
+        adding.allow_build.iter().try_for_each(|name| draft.decide_build(name, true))?;
+        draft.add_unlocked()?;
+        self.change.finish(profile, draft.plan()?, "install")
+    }
+}
+
+fn unknown_verb(verb: &str) -> base::Problem {
+    let known = Verb::augment_subcommands(clap::Command::new("plugin"));
+    let meant = text::closest(verb, known.get_subcommands().map(clap::Command::get_name));
+    problem!("`{verb}` is not one of dshpin's plugin commands").hint(meant.map_or(
+        "see `dshpin plugin --help`; for any other pnpm verb, run pnpm in the profile's folder, and dshpin takes the result in".to_owned(),
+        |meant| format!("did you mean {meant}?"),
+    ))
+}

@@ -1,0 +1,105 @@
+//! The `plugin` verbs that only report.
+
+use base::Result;
+use profiles::{Profile, inspect};
+
+use crate::output::{BOLD, DIM, PLAIN, RED, count, show};
+
+const VERSIONS_SHOWN: usize = 15;
+
+pub fn list(profile: &Profile, patterns: &[String], all: bool, json: bool) -> Result<()> {
+    let mut listed = inspect::list(profile, all)?;
+    listed.retain(|item| {
+        patterns.is_empty() || patterns.iter().any(|pattern| item.name.contains(pattern.trim_matches('*')))
+    });
+    show(&listed, json, |text, listed| {
+        text.table(listed.iter().map(|item| {
+            [
+                item.name.clone(),
+                item.version.clone().unwrap_or("missing".into()),
+                item.state.into(),
+                item.from.clone().unwrap_or_default(),
+            ]
+        }));
+    })
+}
+
+pub fn why(profile: &Profile, name: &str, json: bool) -> Result<()> {
+    show(&inspect::why(profile, name)?, json, |text, chains| {
+        for chain in chains {
+            text.line(PLAIN, chain.join(" > "));
+        }
+    })
+}
+
+pub fn outdated(profile: &Profile, names: &[String], json: bool) -> Result<()> {
+    let mut outdated = inspect::outdated(profile)?;
+    outdated.retain(|item| names.is_empty() || names.contains(&item.name));
+    show(&outdated, json, |text, outdated| {
+        if outdated.is_empty() {
+            text.line(PLAIN, "everything is up to date");
+            return;
+        }
+        let heading = ["package", "current", "wanted", "latest", ""].map(str::to_owned);
+        text.table([heading].into_iter().chain(outdated.iter().map(|item| {
+            let [current, wanted, latest] =
+                [&item.current, &item.wanted, &item.latest].map(ToString::to_string);
+            [item.name.clone(), current, wanted, latest, item.misfit.clone().unwrap_or_default()]
+        })));
+    })
+}
+
+pub fn view(profile: &Profile, spec: &str, json: bool) -> Result<()> {
+    show(&inspect::view(profile, spec)?, json, |text, overview| {
+        text.line(BOLD, format!("{} {}", overview.name, overview.version));
+        if let Some(description) = &overview.description {
+            text.wrapped(PLAIN, 0, description);
+        }
+        if !overview.versions.is_empty() {
+            text.end().line(BOLD, format!("Versions, on {}:", overview.host));
+            let shown = overview.versions.iter().take(VERSIONS_SHOWN);
+            text.table(shown.map(|release| {
+                [format!("  {}", release.version), release.misfit.clone().unwrap_or("fits".into())]
+            }));
+            if let Some(hidden @ 1..) = overview.versions.len().checked_sub(VERSIONS_SHOWN) {
+                text.line(DIM, format!("  and {}", count(hidden, "older version")));
+            }
+        }
+        text.end()
+            .line(BOLD, if overview.scripts.is_empty() { "No build scripts." } else { "Build scripts:" });
+        for (package, scripts) in &overview.scripts {
+            scripts.iter().for_each(|(event, command)| {
+                _ = text.wrapped(PLAIN, 2, format!("{package} {event}: {command}"))
+            });
+        }
+        text.end().line(BOLD, if overview.rows.is_empty() { "No row would change." } else { "Rows:" });
+        text.row_changes(&overview.rows, true, &profile.context.home);
+        overview.problems.iter().for_each(|problem| _ = text.problem(RED, "would be refused", problem));
+    })
+}
+
+pub fn waiting_builds(profile: &Profile, json: bool) -> Result<()> {
+    let waiting = inspect::waiting_builds(profile)?;
+    show(&waiting, json, |text, waiting| {
+        for package in waiting {
+            text.line(BOLD, &package.selector);
+            package
+                .scripts
+                .iter()
+                .for_each(|(event, command)| _ = text.wrapped(PLAIN, 2, format!("{event}: {command}")));
+        }
+    })?;
+    let advice = if waiting.is_empty() {
+        "no build script waits for approval"
+    } else {
+        "name the packages to approve, or give --all"
+    };
+    profile.context.reporter.note(advice);
+    Ok(())
+}
+
+pub fn exemptions(profile: &Profile, json: bool) -> Result<()> {
+    show(&inspect::exemptions(profile)?, json, |text, exemptions| {
+        text.table(exemptions.iter().map(|(package, hosts)| [package.clone(), hosts.join(", ")]));
+    })
+}

@@ -1,0 +1,66 @@
+//! `dshpin store`.
+
+use base::Result;
+use clap::{Args, Subcommand};
+use profiles::{Context, upkeep};
+
+use crate::output::{self, PLAIN, RED, count};
+
+#[derive(Subcommand)]
+pub enum Store {
+    /// Print the store's folder, which DSHPIN_STORE moves
+    Path,
+    /// Check every tarball and host, and remove what is damaged
+    Verify(Flags),
+    /// Remove what no profile, history or running host needs
+    Prune(Flags),
+}
+
+#[derive(Args)]
+pub struct Flags {
+    /// Remove nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Store {
+    pub fn run(self, context: &Context) -> Result<i32> {
+        match self {
+            Self::Path => output::print_line(context.store_root.display()).map(|()| 0),
+            Self::Verify(Flags { dry_run, json }) => {
+                let verified = upkeep::verify(context, !dry_run)?;
+                output::show(&verified, json, |text, verified| {
+                    verified.damage.iter().for_each(|problem| _ = text.problem(RED, "damaged", problem));
+                    let (tarballs, hosts) =
+                        (count(verified.tarballs, "tarball"), count(verified.hosts, "host"));
+                    text.line(
+                        PLAIN,
+                        format!(
+                            "checked {tarballs} and {hosts}: {}",
+                            count(verified.damage.len(), "problem")
+                        ),
+                    );
+                })?;
+                Ok(i32::from(!verified.damage.is_empty()))
+            }
+            Self::Prune(Flags { dry_run, json }) => {
+                output::show(&upkeep::prune(context, !dry_run)?, json, |text, pruned| {
+                    let (tarballs, hosts) =
+                        (count(pruned.tarballs, "tarball"), count(pruned.hosts.len(), "host"));
+                    let verb = if dry_run { "would remove" } else { "removed" };
+                    text.line(
+                        PLAIN,
+                        format!(
+                            "{verb} {tarballs}, {hosts} and cached metadata: {}",
+                            output::size(pruned.bytes)
+                        ),
+                    );
+                })?;
+                Ok(0)
+            }
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! All that reaches the terminal. Results go to standard output, everything else to standard error.
+
+pub mod changes;
+pub mod reports;
+mod terminal;
+mod text;
+
+pub use self::terminal::{Terminal, clear_progress, silence_notes};
+pub use self::text::{
+    BOLD, DIM, GREEN, PLAIN, RED, Text, count, print_exact, print_json, print_line, show, size,
+};
