@@ -1,0 +1,1 @@
+//! Writing, packing and publishing bundles.

@@ -1,0 +1,1 @@
+//! Command lines, sources, registries and profiles that dsh users already have.

@@ -1,0 +1,3 @@
+//! The main job: add a bundle, lock it, and boot it.
+
+mod first_run;

@@ -1,0 +1,8 @@
+//! The binary, driven as users drive it, against registries on loopback.
+
+mod authoring;
+mod drop_in;
+mod install;
+mod safety;
+mod sharing;
+mod support;

@@ -1,0 +1,1 @@
+//! A change leaves a profile that boots, or leaves it untouched.

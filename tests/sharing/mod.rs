@@ -1,0 +1,1 @@
+//! A locked profile is the same everywhere, and its tree can be compared and explained.
