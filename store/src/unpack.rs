@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 use base::{Problem, Result, files, platform, problem, text};
 use flate2::bufread::MultiGzDecoder;
 
-const MAX_UNPACKED_BYTES: u64 = 4 << 30;
-const MAX_ENTRIES: usize = 250_000;
+const MAX_UNPACKED_BYTES: u64 = 2 << 30;
+const MAX_ENTRIES: u64 = 250_000;
+/// Past an eighth of a limit, a tarball is read to its end before any more of it is written.
+const SURVEY_AT: u64 = 8;
 /// The reader holds long names and other extended headers in memory.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 const BUFFER_BYTES: usize = 256 << 10;
@@ -19,7 +21,13 @@ const BUFFER_BYTES: usize = 256 << 10;
 pub fn unpack(tarball: &Path, folder: &Path) -> Result<()> {
     fs_err::create_dir_all(folder)?;
     let mut made = HashSet::from([String::new()]);
+    let (mut count, mut bytes, mut surveyed) = (0, 0, false);
     each_file(tarball, |path, executable, content| {
+        (count, bytes) = (count + 1, bytes + content.size);
+        if !surveyed && (count > MAX_ENTRIES / SURVEY_AT || bytes > MAX_UNPACKED_BYTES / SURVEY_AT) {
+            each_file(tarball, |_, _, _| Ok(ControlFlow::Continue(())))?;
+            surveyed = true;
+        }
         let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
         if !made.contains(parent) {
             fs_err::create_dir_all(folder.join(parent))?;
@@ -132,7 +140,7 @@ fn each_file(
     });
     let (mut buffer, mut total) = (vec![0; BUFFER_BYTES], 0u64);
 
-    for (index, entry) in archive.entries().map_err(damaged)?.enumerate() {
+    for (index, entry) in (0..).zip(archive.entries().map_err(damaged)?) {
         let mut entry = entry.map_err(damaged)?;
         let size = entry.size();
         total = total.saturating_add(size);

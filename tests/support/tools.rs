@@ -34,19 +34,20 @@ pub fn from_npm(spec: &str) -> PathBuf {
     })
 }
 
+pub fn host_overrides() -> serde_json::Value {
+    OF_ITS_DAY.into_iter().map(|(name, version)| (format!("@deepseek-ai/{name}"), version)).collect()
+}
+
+/// The pnpm-workspace.yaml with which pnpm installs a host that boots.
+pub fn host_workspace() -> String {
+    format!("nodeLinker: hoisted\nstrictDepBuilds: false\noverrides: {}\n", host_overrides())
+}
+
 /// The official dsh as pnpm installs it, with that pnpm on its PATH.
 pub fn official_dsh(sandbox: &Sandbox, line: &str) -> Command {
     let bin = from_npm("pnpm@12").join(".bin");
     let modules = installed("official-dsh", |dir| {
-        let overrides: String = OF_ITS_DAY
-            .iter()
-            .map(|(name, version)| format!("  '@deepseek-ai/{name}': {version}\n"))
-            .collect();
-        std::fs::write(
-            dir.join("pnpm-workspace.yaml"),
-            format!("nodeLinker: hoisted\nstrictDepBuilds: false\noverrides:\n{overrides}"),
-        )
-        .unwrap();
+        std::fs::write(dir.join("pnpm-workspace.yaml"), host_workspace()).unwrap();
         Command::new(bin.join("pnpm"))
             .args(["add", "--ignore-scripts", &format!("@deepseek-ai/dsh@{HOST}")])
             .current_dir(dir)
