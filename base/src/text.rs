@@ -23,8 +23,16 @@ pub fn read(file: &Path) -> Result<String> {
 }
 
 pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
-    serde_json::from_str(&decode(bytes, file)?).map_err(|error| {
-        problem!("invalid JSON: {error}").at(file, error.line().max(1)).hint("correct the file at that line")
+    let text = decode(bytes, file)?;
+    serde_json::from_str(&text).map_err(|error| {
+        let line = error.line().max(1);
+        let problem = if text.lines().nth(line - 1).is_some_and(|line| line.starts_with("<<<<<<<")) {
+            problem!("the file has git conflict markers")
+                .hint("keep what both sides need, and remove the marker lines")
+        } else {
+            problem!("invalid JSON: {error}").hint("correct the file at that line")
+        };
+        problem.at(file, line)
     })
 }
 

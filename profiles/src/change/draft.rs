@@ -102,7 +102,7 @@ impl Draft {
         self.registry = self.profile.context.registry(dir);
     }
 
-    fn hosts(&self) -> Hosts<'_> {
+    pub(super) fn hosts(&self) -> Hosts<'_> {
         Hosts { context: &self.profile.context, registry: &self.registry }
     }
 

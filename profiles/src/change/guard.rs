@@ -12,6 +12,7 @@ use super::commit;
 use crate::Profile;
 
 const DSH_LOCK: &str = "package.json.lock";
+const CLAIM: &str = "takeover-";
 const PATIENCE: Duration = Duration::from_secs(120);
 /// dsh creates its lock and then writes to it, so one that is empty may be about to get its owner.
 const EMPTY_IS_STALE_AFTER: Duration = Duration::from_secs(2);
@@ -52,6 +53,13 @@ impl Guard {
             std::thread::sleep(Duration::from_millis(20));
         }
         let guard = Self { dir: profile.dir.clone(), _queue, _store };
+        // A kill in the middle of a take-over leaves its claim behind.
+        let is_claim =
+            |file: &PathBuf| file.extension().is_some_and(|end| end.to_string_lossy().starts_with(CLAIM));
+        files::children(&profile.dir)
+            .into_iter()
+            .filter(is_claim)
+            .try_for_each(|claim| clear_if_stale(&claim))?;
         commit::recover(profile)?;
         Ok(guard)
     }
@@ -103,15 +111,17 @@ fn is_stale(lock: &Path, content: &[u8]) -> bool {
 
 /// Only the holder of a second lock, named for the stale content, may remove the first.
 fn take_over(lock: &Path, stale: &[u8]) -> io::Result<bool> {
-    let claim = lock.with_file_name(format!("{DSH_LOCK}.takeover-{}", &base::sha256(stale)[..16]));
+    let claim = lock.with_file_name(format!("{DSH_LOCK}.{CLAIM}{}", &base::sha256(stale)[..16]));
     if !create(&claim)? {
-        if std::fs::read(&claim).is_ok_and(|content| is_stale(&claim, &content)) {
-            files::remove(&claim)?;
-        }
-        return Ok(false);
+        return clear_if_stale(&claim).map(|()| false);
     }
     if std::fs::read(lock).is_ok_and(|content| content == stale) {
         files::remove(lock)?;
     }
     files::remove(&claim).map(|()| true)
+}
+
+fn clear_if_stale(claim: &Path) -> io::Result<()> {
+    let is_left = std::fs::read(claim).is_ok_and(|content| is_stale(claim, &content));
+    if is_left { files::remove(claim) } else { Ok(()) }
 }

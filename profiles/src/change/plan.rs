@@ -97,8 +97,7 @@ impl Draft {
             review.run(&host, old_state.as_ref(), old_lock.as_ref(), &pins)?;
 
         self.write_lock(&lock, &stack)?;
-        let pnpm_wrote_it = self.files.text(PNPM_LOCK)?.is_some_and(|text| !pnpm::is_ours(&text));
-        if !(self.rules.frozen && pnpm_wrote_it) {
+        if !self.rules.frozen || self.files.get(PNPM_LOCK).is_none() {
             self.files.set(PNPM_LOCK, pnpm::render(&lock, &manifest, &workspace));
         }
         effect.repairs = repairs;

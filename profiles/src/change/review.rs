@@ -44,7 +44,12 @@ impl Review<'_> {
             host.ensure_reads_home(&profile.context)?;
         }
 
-        let old_host = state.map(|state| &state.host).filter(|old| old.is_installed()).unwrap_or(host);
+        let installed_host = state.map(|state| state.host.clone()).filter(Host::is_installed);
+        // In a fresh clone nothing is installed, and the lockfile says what the profile was.
+        let locked_host =
+            || draft.hosts().pinned(&old_lock.filter(|_| host_moves && !draft.restores)?.host).ok();
+        let old_host = installed_host.or_else(locked_host);
+        let old_host = old_host.as_ref().unwrap_or(host);
         let old_manifest = before.manifest().ok().flatten();
         let on_disk = Files::default();
         let old_places = Places {
@@ -52,7 +57,7 @@ impl Review<'_> {
             host: Some(old_host),
             dialect: old_host.dialect(),
             files: before,
-            packages: &on_disk,
+            packages: if profile.modules().exists() { &on_disk } else { self.places.packages },
         };
         let old_stack = old_manifest.as_ref().map(|old| {
             Stack::of_bundles(&old_places, &old.bundles(), Some(stack)).with_users(
