@@ -25,6 +25,12 @@ pub fn set(
     let mut patch = Patch::read(text, file, dialect)?;
     let tree = patch.over(below);
     let target = Target::find(&tree, below.len(), row, key)?;
+    // The host takes any text, `no` included, for true.
+    if target.top() == "disabled"
+        && (target.path.len() > 1 || !matches!(value, Value::Bool(_) | Value::Js(_)))
+    {
+        return Err(problem!("`disabled` is a switch").hint("set it to true, false or a `!!js` expression"));
+    }
     let mut wanted = target.row.value.clone();
     key::set(&mut wanted, &target.path, value)?;
     patch.write(&target, wanted.get(target.top()))?;
@@ -66,7 +72,9 @@ pub fn unset(
     match original {
         None if current.is_none() => {
             let missing = problem!("row `{row}` has no `{}`", path.join("."));
-            return Err(missing.hint(format!("see its keys with `dshpin config explain {row}`")));
+            return Err(
+                missing.hint(format!("see its keys with `dshpin config explain --profile NAME {row}`"))
+            );
         }
         Some(original) if only_restates || !key::same(current, Some(original)) => {
             key::set(&mut wanted, path, original.clone())?;

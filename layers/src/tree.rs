@@ -157,13 +157,16 @@ pub(crate) fn id_of(row: &Value) -> Option<Cow<'_, str>> {
 impl Tree {
     /// Reads what [`Self::dump`] or the host's `--dump-config` printed.
     pub fn from_dump(text: &str, file: &Path) -> Result<Self> {
+        // A patch looks much like a dump, but its entries need no `name`.
+        let has_headers = text.lines().any(|line| line.starts_with(HEADER));
+        let is_row = |row: &Value| {
+            row.as_map().is_some()
+                && row.get("insert").is_none()
+                && (has_headers || row.get("name").is_some())
+        };
         let values = match yaml::parse(text, file)? {
             Value::Null => Vec::new(),
-            Value::List(rows)
-                if rows.iter().all(|row| row.as_map().is_some() && row.get("insert").is_none()) =>
-            {
-                rows
-            }
+            Value::List(rows) if rows.iter().all(is_row) => rows,
             _ => {
                 let wrong = problem!("this is not a saved dump, which is a list of rows").in_file(file);
                 return Err(wrong.hint("save one with `--dump-config`, or pass a patch file with `--patch`"));

@@ -1,9 +1,12 @@
 //! Whole profiles: listing, copying, removing and bringing back.
 
-use base::{Result, files, problem};
+use std::path::{Path, PathBuf};
+
+use base::{Result, files, platform, problem};
 use serde::Serialize;
 
-use crate::change::Guard;
+use crate::archive::{Provisional, is_generated};
+use crate::change::{Guard, finish_interrupted};
 use crate::context::create_private;
 use crate::profile::{LOCK, Snapshot};
 use crate::{Context, Draft, History, Host, Hosts, Plan, Profile, Rules};
@@ -19,6 +22,7 @@ pub struct Summary {
 
 /// Reads what it can; a broken profile is still listed.
 pub fn summary(profile: &Profile) -> Summary {
+    _ = finish_interrupted(profile);
     let mut files = Snapshot::empty(&profile.dir);
     _ = [crate::profile::MANIFEST, LOCK].map(|name| files.load(name));
     let pin = files
@@ -79,73 +83,84 @@ pub fn ensure_new(draft: &Draft, profile: &Profile) -> Result<()> {
     if draft.is_new() { Ok(()) } else { Err(taken) }
 }
 
-/// Plans `copy` as a new profile with the files of `original`.
-pub fn copy(original: &Profile, copy: &Profile, rules: Rules) -> Result<Plan> {
+/// Files with no package.json beside them are in no history, so nothing may replace them.
+pub(crate) fn ensure_no_strays(draft: &Draft, profile: &Profile) -> Result<()> {
+    let Some(stray) = draft.files.files.keys().next().filter(|_| draft.is_new()) else { return Ok(()) };
+    Err(problem!("this file is in the way")
+        .in_file(profile.dir.join(stray))
+        .hint("move it, or choose another name"))
+}
+
+/// Plans `copy` as a new profile with all the files of `original`, its .npmrc and .env too.
+pub fn copy(original: &Profile, copy: &Profile, rules: Rules) -> Result<(Plan, Provisional)> {
     original.ensure_known()?;
-    let mut draft = Draft::open(copy, rules)?;
-    ensure_new(&draft, copy)?;
-    let mut files = crate::archive::read_folder(&original.dir)?;
-    if files.manifest()?.is_none() {
+    if !original.exists() {
         return Err(original.missing());
     }
-    // Its .npmrc, .env and plugin files come too.
-    let mut folders = vec![original.dir.clone()];
-    while let Some(folder) = folders.pop() {
-        for path in files::children(&folder) {
-            let name = crate::profile::slashed(path.strip_prefix(&original.dir).unwrap_or(&path));
-            let is_generated = ["node_modules", ".git", "cordis.yml", "package.json.lock"]
-                .iter()
-                .any(|skip| path.ends_with(skip))
-                || name.starts_with(".dshpin");
-            match path.is_dir() {
-                _ if is_generated || files.get(&name).is_some() => {}
-                true if !path.is_symlink() => folders.push(path),
-                true => {}
-                false => files.load(&name)?,
-            }
+    let mut provisional = Provisional::within(&copy.dir);
+    let mut draft = Draft::open(copy, rules)?;
+    ensure_new(&draft, copy)?;
+    ensure_no_strays(&draft, copy)?;
+    let name_of = |path: &PathBuf| path.file_name().unwrap_or_default().to_owned();
+    let loose = files::children(&original.dir)
+        .into_iter()
+        .filter(|path| !is_generated(&name_of(path).to_string_lossy()));
+    let records = files::children(&original.private("imported"));
+    let loose = loose.map(|path| (copy.dir.join(name_of(&path)), path));
+    for (to, from) in
+        loose.chain(records.into_iter().map(|path| (copy.private("imported").join(name_of(&path)), path)))
+    {
+        if to.symlink_metadata().is_err() {
+            provisional.claim(&to);
+            copy_entry(&from, &to)?;
         }
     }
     draft.read_settings_from(&original.dir);
-    draft.replace_files(files)?;
+    draft.replace_files(Snapshot::read(&original.dir)?)?;
     draft.edit_manifest(|manifest| manifest.rename(&copy.name))?;
-    draft.plan()
+    Ok((draft.plan()?, provisional))
 }
 
-/// Moves the profile's folder aside, from where `rollback` brings it back.
-pub fn remove(profile: &Profile) -> Result<()> {
-    let _guard = Guard::acquire(profile)?;
+/// A link to a folder stays a link.
+fn copy_entry(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs_err::create_dir_all(to.parent().unwrap_or(to))?;
+    match (from.is_dir(), from.is_symlink()) {
+        (true, true) => platform::link_folder(&fs_err::canonicalize(from)?, to),
+        (true, false) => files::copy_folder(from, to, &|name| name != ".git"),
+        _ if from.is_file() => fs_err::copy(from, to).map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// Moves the profile's folder aside whole, from where `rollback` brings it back. Returns that place.
+pub fn remove(profile: &Profile) -> Result<PathBuf> {
     if !profile.exists() {
         return Err(profile.missing());
     }
+    let _guard = Guard::acquire(profile)?;
     History::of(profile).save_edits(&Snapshot::read(&profile.dir)?)?;
-    let shelf = profile.private("removed");
-    create_private(&shelf)?;
-    let place = shelf.join((files::children(&shelf).len()).to_string());
+    create_private(&profile.private("removed"))?;
+    let place = profile.private("removed").join((last_removed(profile) + 1).to_string());
+    // The guard will not find its lock once the folder, or the link to it, has moved.
+    let linked = profile.dir.is_symlink().then(|| fs_err::canonicalize(&profile.dir)).transpose()?;
     fs_err::rename(&profile.dir, &place)?;
-    // The folder that a linked profile leads to is the user's, and stays whole.
-    if place.is_symlink() {
-        files::remove(
-            &profile
-                .dir
-                .parent()
-                .unwrap_or(&place)
-                .join(fs_err::read_link(&place)?)
-                .join("package.json.lock"),
-        )?;
-    } else {
-        ["node_modules", "package.json.lock"].iter().try_for_each(|name| files::remove(&place.join(name)))?;
-    }
-    Ok(())
+    files::remove(&linked.as_ref().unwrap_or(&place).join("package.json.lock"))?;
+    Ok(place)
 }
 
 /// Brings back the folder of a removed profile. False if there is none.
 pub fn bring_back(profile: &Profile) -> Result<bool> {
-    let shelf = profile.private("removed");
-    let place = shelf.join(files::children(&shelf).len().saturating_sub(1).to_string());
-    if profile.exists() || place.symlink_metadata().is_err() {
+    let number = last_removed(profile);
+    if profile.exists() || number == 0 {
         return Ok(false);
     }
     _ = std::fs::remove_dir(&profile.dir);
-    fs_err::rename(place, &profile.dir)?;
+    fs_err::rename(profile.private("removed").join(number.to_string()), &profile.dir)?;
     Ok(true)
+}
+
+/// Removed folders are numbered from 1.
+fn last_removed(profile: &Profile) -> u32 {
+    let folders = files::children(&profile.private("removed"));
+    folders.iter().filter_map(|folder| folder.file_name()?.to_str()?.parse().ok()).max().unwrap_or(0)
 }

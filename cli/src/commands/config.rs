@@ -1,6 +1,6 @@
 //! `dshpin config`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base::{Result, problem};
 use clap::{Args, Subcommand};
@@ -10,7 +10,7 @@ use profiles::{Context, Profile, package_changes};
 use serde_json::json;
 
 use super::change::ChangeArgs;
-use crate::output::changes::state_word;
+use crate::output::changes::{label, state_word};
 use crate::output::{self, BOLD, DIM, GREEN, PLAIN, Text};
 
 const DIFF_EXAMPLES: &str = "\
@@ -33,6 +33,7 @@ pub enum Config {
     Diff {
         /// A profile, NAME@N from its history, or a saved dump
         a: String,
+        /// The side to compare it with
         b: Option<String>,
         /// Exit with 1 if they differ
         #[arg(long)]
@@ -43,8 +44,10 @@ pub enum Config {
     /// Show which layers touched a row or one of its keys, and which won
     #[command(after_help = "Example:\n  dshpin config explain --profile web system-prompt persona")]
     Explain {
+        /// The profile
         #[arg(long, value_name = "NAME")]
         profile: String,
+        /// The row's id
         row: String,
         /// A dotted path inside the row's config, or `disabled`
         key: Option<String>,
@@ -54,8 +57,10 @@ pub enum Config {
     /// Set one key in the profile's patch, and keep the row's others
     #[command(after_help = SET_EXAMPLES)]
     Set {
+        /// The profile
         #[arg(long, value_name = "NAME")]
         profile: String,
+        /// The row's id
         row: String,
         /// A dotted path inside the row's config, or `disabled`
         key: String,
@@ -70,9 +75,12 @@ pub enum Config {
     },
     /// Take back what the profile's patch says of a key, or of a whole row
     Unset {
+        /// The profile
         #[arg(long, value_name = "NAME")]
         profile: String,
+        /// The row's id
         row: String,
+        /// A key that the patch does not change is taken away instead
         key: Option<String>,
         #[command(flatten)]
         change: ChangeArgs,
@@ -123,12 +131,22 @@ impl Config {
 /// Only what is plainly meant as YAML is read as YAML, so that `a: b # c` stays text.
 fn read_value(text: &str) -> Result<Value> {
     let parsed = yaml::parse(text, "the value".as_ref());
-    match (text.strip_prefix("!!js ").map(str::trim), parsed) {
+    let expression =
+        text.strip_prefix("!!js").filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
+    // Digits that a number would not keep, as in 007 or a long account number, are text.
+    let loses_digits = |number: &Value| {
+        text.trim_start_matches(['+', '-']).bytes().all(|byte| byte.is_ascii_digit())
+            && yaml::flow(number) != text
+    };
+    match (expression.map(str::trim), parsed) {
+        (Some(""), _) => Err(problem!("`!!js` has no expression after it")
+            .hint("quote both as one argument: '!!js process.env.NAME'")),
         (Some(expression), Ok(quoted @ Value::Js(_))) if expression.starts_with(['"', '\'']) => Ok(quoted),
         (Some(expression), _) => Ok(Value::Js(expression.to_owned())),
         (_, parsed) if text.starts_with(['[', '{', '"', '\'']) => parsed.map_err(|problem| {
             problem!("the value is not YAML: {}", problem.message).hint("to set it as text, add --string")
         }),
+        (_, Ok(number @ Value::Number(_))) if loses_digits(&number) => Ok(text.into()),
         (_, Ok(scalar @ (Value::Bool(_) | Value::Number(_)))) if !text.contains(char::is_whitespace) => {
             Ok(scalar)
         }
@@ -156,7 +174,7 @@ fn diff(context: &Context, a: &str, b: Option<&str>, view: &View) -> Result<bool
     if let Some((old, new)) = host {
         text.host_change(Some(old), new);
     }
-    text.package_changes(&packages).row_changes(&rows, true, &context.home).print()?;
+    text.package_changes(&packages).row_changes(&rows, true, &context.home).row_totals(&rows).print()?;
     if !differs {
         context.reporter.note("there is no difference");
     }
@@ -166,35 +184,47 @@ fn diff(context: &Context, a: &str, b: Option<&str>, view: &View) -> Result<bool
 fn explain(profile: &Profile, row: &str, key: Option<&str>, view: &View) -> Result<()> {
     let installed = profile.open()?;
     let stack = installed.stack(&view.patch).whole()?;
-    let explanation = layers::explain(&stack.layers(|_| true), stack.dialect, row, key, view.show_secrets)?;
-    let others = inspect::other_voices(&installed, row, explanation.name.as_deref());
+    let voices = |module, key| inspect::other_voices(&installed, row, module, key, view.show_secrets);
+    let explanation = layers::explain(&stack.layers(|_| true), stack.dialect, row, key, view.show_secrets)
+        .map_err(|problem| match voices(None, None).iter().find(|voice| voice.preset.is_some()) {
+            Some(voice) => problem.hint(format!(
+                "only agent presets mount it, as in {}:{}",
+                voice.file.display(),
+                voice.line
+            )),
+            None => problem,
+        })?;
+    let others = voices(explanation.name.as_deref(), explanation.key.as_deref());
     if view.json {
         let mut report = json!(explanation);
         report["others"] = json!(others);
         return output::print_json(&report);
     }
-    let mut text = describe(&explanation);
-    others.iter().for_each(|other| _ = text.end().wrapped(PLAIN, 0, format!("Also: {other}.")));
+    let mut text = describe(&explanation, &profile.context.home);
+    for voice in &others {
+        match &voice.preset {
+            Some(preset) => {
+                text.end().add(PLAIN, "mounted again in each session by the agent preset ").line(BOLD, preset)
+            }
+            None => text.end().add(PLAIN, "overridden at run time by ").line(BOLD, "settings.yaml"),
+        };
+        source(&mut text, &voice.file, voice.line, voice.value.as_ref());
+    }
     text.print()
 }
 
-fn describe(explanation: &Explanation) -> Text {
+fn describe(explanation: &Explanation, home: &Path) -> Text {
     let mut text = Text::default();
     let module = explanation.name.as_deref().unwrap_or("no module");
     text.add(BOLD, format!("row {}", explanation.row))
         .line(PLAIN, format!(" ({module}) is {}", state_word(explanation.state)));
     if let Some(key) = &explanation.key {
-        text.wrapped(
-            PLAIN,
-            0,
-            explanation
-                .value
-                .as_ref()
-                .map_or(format!("{key} is not set"), |value| format!("{key} is {}", yaml::flow(value))),
-        );
+        let value = explanation.value.as_ref().map_or("not set".to_owned(), yaml::flow);
+        text.wrapped(PLAIN, 0, format!("{key} is {value}"));
     }
     for touch in &explanation.touches {
         let verb = match touch.action {
+            Action::Inserted if touch.value.is_none() => "inserted without it",
             Action::Inserted => "inserted",
             Action::Set => "set",
             Action::Dropped => "dropped, by replacing the config,",
@@ -204,19 +234,22 @@ fn describe(explanation: &Explanation) -> Text {
         };
         text.end()
             .add(PLAIN, format!("{verb} by "))
-            .add(BOLD, &touch.label)
+            .add(BOLD, label(&touch.label, home))
             .line(GREEN, if touch.won { " (wins)" } else { "" });
-        text.line(DIM, format!("  {}:{}", touch.file.display(), touch.line));
-        match &touch.value {
-            Some(value @ Value::Map(_)) if explanation.key.is_none() => {
-                text.add(PLAIN, textwrap::indent(&yaml::emit(value), "  "))
-            }
-            Some(value) => text.wrapped(PLAIN, 2, yaml::flow(value)),
-            None => &mut text,
-        };
+        source(&mut text, &touch.file, touch.line, touch.value.as_ref());
         if !touch.dropped.is_empty() {
             text.wrapped(PLAIN, 2, format!("drops {}", touch.dropped.join(", ")));
         }
     }
     text
+}
+
+/// A place in a file, and what it says there. The path stays on one line, for terminals to open.
+fn source(text: &mut Text, file: &Path, line: usize, value: Option<&Value>) {
+    text.line(DIM, format!("  {}:{line}", file.display()));
+    match value {
+        Some(value @ Value::Map(_)) => text.add(PLAIN, textwrap::indent(&yaml::emit(value), "  ")),
+        Some(value) => text.wrapped(PLAIN, 2, yaml::flow(value)),
+        None => text,
+    };
 }

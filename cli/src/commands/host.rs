@@ -2,7 +2,7 @@
 
 use base::{Result, files, problem};
 use clap::Subcommand;
-use profiles::{Context, Draft, HostChoice, Plan, Profile, inspect, manage};
+use profiles::{Context, Draft, HostChoice, Plan, Profile, Rules, manage};
 
 use super::NetworkArgs;
 use super::change::ChangeArgs;
@@ -22,9 +22,10 @@ pub enum Host {
     Use {
         /// A dsh version or tag, `minimal`, or the folder of a built checkout
         host: String,
+        /// The profile
         #[arg(long, value_name = "NAME")]
         profile: String,
-        /// Also move the plugins that reject the host to versions that accept it
+        /// Also move the plugins that would break to versions that fit the host
         #[arg(long)]
         update: bool,
         /// Resolve the host's packages again, even if the store has this version
@@ -50,22 +51,7 @@ impl Host {
             Self::Use { host, profile, update, refresh, change } => {
                 let profile = change.network.profile(context, &profile)?;
                 let choice = HostChoice::parse(&host, &files::absolute(".")?)?;
-                let plan_with = |refresh, updates: &[String]| {
-                    let mut draft = Draft::open(&profile, change.rules())?;
-                    draft.use_host(&choice, refresh)?;
-                    if !updates.is_empty() {
-                        draft.update(updates, true)?;
-                    }
-                    draft.plan()
-                };
-                let mut plan = plan_with(refresh, &[])?;
-                if update && !plan.misfits.is_empty() {
-                    let misfits = std::mem::take(&mut plan.misfits);
-                    // It holds the profile's lock.
-                    drop(plan);
-                    plan = plan_with(refresh, &misfits)?;
-                }
-                point_at_updates(&profile, &plan);
+                let plan = plan_move(&profile, &choice, refresh, update, change.rules())?;
                 change.finish(&profile, plan, &format!("host use {host}"))
             }
             Self::List { json, network } => {
@@ -89,14 +75,48 @@ impl Host {
     }
 }
 
-fn point_at_updates(profile: &Profile, plan: &Plan) {
-    for name in &plan.misfits {
-        match inspect::fitting_update(plan, name) {
-            Some(version) => profile.context.reporter.warn(
-                &problem!("{name} has an update that fits this host: {version}")
-                    .hint("add --update to take it"),
-            ),
-            None => profile.context.reporter.note(&format!("{name} has no version that fits this host")),
+/// Plans the move, and says which plugins it breaks. An update fits if a plan with it passes the checks.
+fn plan_move(
+    profile: &Profile,
+    host: &HostChoice,
+    refresh: bool,
+    update: bool,
+    rules: Rules,
+) -> Result<Plan> {
+    let plan_with = |rules, refresh, updates: &[String]| {
+        let mut draft = Draft::open(profile, rules)?;
+        draft.use_host(host, refresh)?;
+        if !updates.is_empty() {
+            draft.update(updates, true)?;
         }
+        draft.plan()
+    };
+    let plan = plan_with(rules, refresh, &[])?;
+    let mut breaks = plan.breakages(profile);
+    if breaks.is_empty() {
+        return Ok(plan);
     }
+    // It holds the profile's lock.
+    drop(plan);
+    for broken in &mut breaks {
+        let tried =
+            plan_with(Rules { boot: false, run_scripts: false, ..rules }, refresh, &[broken.name.clone()])
+                .ok();
+        let fitting =
+            tried.filter(|plan| plan.breakages(profile).iter().all(|still| still.name != broken.name));
+        broken.update = fitting.and_then(|plan| plan.version_of(&broken.name));
+    }
+
+    let updates: Vec<_> =
+        breaks.extract_if(.., |broken| update && broken.update.is_some()).map(|broken| broken.name).collect();
+    let mut plan = plan_with(rules, refresh, &updates)?;
+    for broken in &breaks {
+        let problem = problem!("{} {} would break on {}", broken.name, broken.version, plan.host);
+        profile.context.reporter.warn(&problem.hint(match &broken.update {
+            Some(version) => format!("{version} fits; add --update to take it"),
+            None => "no other version fits; disable or remove it first".to_owned(),
+        }));
+    }
+    plan.effect.breaks = breaks;
+    Ok(plan)
 }

@@ -1,8 +1,9 @@
 //! `dshpin lock`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use base::Result;
+use base::{Result, problem};
 use clap::Args;
 use profiles::{Context, Draft, Rules, diagnose};
 
@@ -14,6 +15,7 @@ use crate::output;
     after_help = "Examples:\n  dshpin lock --profile web\n  dshpin lock --profile web --patch team.yml\n  dshpin lock --profile web --check"
 )]
 pub struct Lock {
+    /// The profile to lock
     #[arg(long, value_name = "NAME")]
     profile: String,
     /// Copy this layer into the profile, to apply at every boot (repeatable)
@@ -40,11 +42,26 @@ impl Lock {
                 ..rules
             },
         )?;
-        self.patch.iter().try_for_each(|file| draft.add_overlay(file))?;
+        let mut copies = BTreeMap::new();
+        for file in &self.patch {
+            let name = draft.add_overlay(file)?;
+            if let Some(other) = copies.insert(name.clone(), file).filter(|other| *other != file) {
+                return Err(problem!("{} and {} would both become {name}", other.display(), file.display())
+                    .hint("rename one of them"));
+            }
+        }
         let plan = draft.plan()?;
         plan.ensure_layers_readable()?;
         if !self.check {
-            return self.change.finish(&profile, plan, "lock");
+            copies.retain(|name, _| !self.change.dry_run && plan.effect.files.contains(name));
+            self.change.finish(&profile, plan, "lock")?;
+            for name in copies.keys() {
+                profile
+                    .context
+                    .reporter
+                    .note(&format!("the profile's {name} is a copy, and applies at every boot"));
+            }
+            return Ok(());
         }
         let unpinned = diagnose::unpinned(&profile)?;
         output::show(

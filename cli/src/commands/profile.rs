@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use base::{Result, files, problem};
 use clap::Subcommand;
-use profiles::archive::{self, Packages};
-use profiles::{Context, Draft, History, HostChoice, Profile, manage};
+use profiles::archive::{self, ExportOptions, Packages, Provisional};
+use profiles::{Context, Draft, History, HostChoice, Plan, Profile, manage};
 
 use super::NetworkArgs;
 use super::change::ChangeArgs;
@@ -69,6 +69,7 @@ pub enum Profiles {
     #[command(after_help = "Example:\n  dshpin profile export web --with-packages -o web.tgz")]
     Export {
         name: String,
+        /// The archive to write
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
         /// Add every package and the host, for a machine with no registry
@@ -77,6 +78,9 @@ pub enum Profiles {
         /// Add the optional packages of other platforms too
         #[arg(long, requires = "with_packages")]
         all_platforms: bool,
+        /// Export values that look like secrets, instead of refusing
+        #[arg(long)]
+        allow_secrets: bool,
         #[command(flatten)]
         network: NetworkArgs,
     },
@@ -115,39 +119,55 @@ impl Profiles {
             }
             Self::Copy { from, to, change } => {
                 let copy = change.network.profile(context, &to)?;
-                let plan = manage::copy(&Profile::new(&copy.context, &from)?, &copy, change.rules())?;
-                change.finish(&copy, plan, &format!("copy of {from}"))
+                let planned = manage::copy(&Profile::new(&copy.context, &from)?, &copy, change.rules())?;
+                finish(&change, &copy, planned, &format!("copy of {from}"))
             }
             Self::Remove { name, dry_run } => remove(&Profile::new(&context, &name)?, dry_run),
             Self::History { name, json } => history(&Profile::new(&context, &name)?, json),
             Self::Rollback { name, number, change } => {
                 roll_back(&change.network.profile(context, &name)?, number, &change)
             }
-            Self::Export { name, output, with_packages, all_platforms, network } => {
+            Self::Export { name, output, with_packages, all_platforms, allow_secrets, network } => {
                 let profile = network.profile(context, &name)?;
                 let packages = match (with_packages, all_platforms) {
                     (false, _) => Packages::None,
                     (true, false) => Packages::ThisPlatform,
                     (true, true) => Packages::AllPlatforms,
                 };
-                for what in archive::export(&profile, packages, &output)? {
+                for what in archive::export(
+                    &profile,
+                    ExportOptions { packages, allow_secrets },
+                    &files::absolute(&output)?,
+                )? {
                     profile.context.reporter.note(&format!("the export does not hold {what}"));
                 }
                 print_line(output.display())
             }
             Self::Import { source, name, update, allow_builds, change } => {
                 let profile = change.network.profile(context, &name)?;
-                let mut draft = Draft::open(&profile, change.rules())?;
+                let draft = Draft::open(&profile, change.rules())?;
                 if !update {
                     manage::ensure_new(&draft, &profile).map_err(|problem| {
                         problem.hint("add --update to change it, or choose another name")
                     })?;
                 }
-                archive::import(&mut draft, &profile, &source, allow_builds)?;
-                change.finish(&profile, draft.plan()?, "import")
+                let action = format!("import {}", source.file_name().unwrap_or_default().display());
+                finish(&change, &profile, archive::import(draft, &profile, &source, allow_builds)?, &action)
             }
         }
     }
+}
+
+fn finish(
+    change: &ChangeArgs,
+    profile: &Profile,
+    (plan, mut files): (Plan, Provisional),
+    action: &str,
+) -> Result<()> {
+    if !change.dry_run && (change.force || plan.blockers.is_empty()) {
+        files.keep();
+    }
+    change.finish(profile, plan, action)
 }
 
 fn list(context: &Context, json: bool) -> Result<()> {
@@ -178,9 +198,11 @@ fn remove(profile: &Profile, dry_run: bool) -> Result<()> {
             Err(profile.missing())
         };
     }
-    manage::remove(profile)?;
+    let place = manage::remove(profile)?;
+    print_line(format!("removed profile {name}"))?;
+    profile.context.reporter.note(&format!("its folder is now {}", place.display()));
     profile.context.reporter.note(&format!("`dshpin profile rollback {name}` brings it back"));
-    print_line(format!("removed profile {name}"))
+    Ok(())
 }
 
 fn history(profile: &Profile, json: bool) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use layers::{KeyChange, KeyChangeKind, Position, RowChange, RowChangeKind, RowState, Value, yaml};
+use layers::{KeyChange, KeyChangeKind, Position, RowChange, RowChangeKind, RowState, yaml};
 use profiles::PackageChange;
 use textwrap::core::display_width;
 
@@ -10,6 +10,8 @@ use super::text::{BOLD, DIM, GREEN, PLAIN, RED, Text, WIDTH, YELLOW, count};
 
 /// Past this many, the packages that only come along with others are counted and not listed.
 const INDIRECT_LISTED: usize = 20;
+/// Past this many changed rows, a diff ends with their totals.
+const ROWS_AT_A_GLANCE: usize = 10;
 
 impl Text {
     pub fn host_change(&mut self, old: Option<&str>, new: &str) -> &mut Self {
@@ -66,15 +68,17 @@ impl Text {
             if let Some(moved) = &change.moved {
                 self.wrapped(PLAIN, 4, format!("moved from {} to {}", place(&moved.old), place(&moved.new)));
             }
-            if let Some(state) = &change.state {
+            let shows_expression = |key: &KeyChange| key.key == "disabled";
+            if let Some(state) = change.state.as_ref().filter(|_| !change.keys.iter().any(shows_expression)) {
                 self.wrapped(PLAIN, 4, format!("{} -> {}", state_word(state.old), state_word(state.new)));
             }
-            let is_shown = |key: &&KeyChange| match change.kind {
-                RowChangeKind::Added => in_full && key.key != "id",
-                // The line above says it, unless an expression decides.
-                _ => key.key != "disabled" || change.state.is_none() || matches!(key.new, Some(Value::Js(_))),
-            };
-            for key in change.keys.iter().filter(is_shown) {
+            let is_added = change.kind == RowChangeKind::Added;
+            if let Some(name) =
+                change.name.as_ref().filter(|name| is_added && in_full && **name != change.row)
+            {
+                self.wrapped(GREEN, 4, format!("+ name: {name}"));
+            }
+            for key in change.keys.iter().filter(|_| in_full || !is_added) {
                 let by = if key.layer == change.layer {
                     String::new()
                 } else {
@@ -84,6 +88,16 @@ impl Text {
             }
         }
         self
+    }
+
+    pub fn row_totals(&mut self, changes: &[RowChange]) -> &mut Self {
+        if changes.len() <= ROWS_AT_A_GLANCE {
+            return self;
+        }
+        let [removed, changed, added] =
+            [RowChangeKind::Removed, RowChangeKind::Changed, RowChangeKind::Added]
+                .map(|kind| changes.iter().filter(|change| change.kind == kind).count());
+        self.end().line(BOLD, format!("{} removed, {changed} changed, {added} added", count(removed, "row")))
     }
 
     fn key_change(&mut self, change: &KeyChange, by: &str) {
@@ -97,15 +111,28 @@ impl Text {
             KeyChangeKind::Changed if display_width(&on_one_line) + 4 <= WIDTH => {
                 self.wrapped(YELLOW, 4, on_one_line)
             }
-            KeyChangeKind::Changed => self
-                .wrapped(YELLOW, 4, format!("~ {key}:{by}"))
-                .wrapped(RED, 6, format!("- {old}"))
-                .wrapped(GREEN, 6, format!("+ {new}")),
+            KeyChangeKind::Changed => {
+                self.wrapped(YELLOW, 4, format!("~ {key}:{by}"));
+                let [old, new] = differing_lines(change).unwrap_or([vec![&old], vec![&new]]);
+                old.iter().for_each(|line| _ = self.wrapped(RED, 6, format!("- {line}")));
+                new.iter().fold(self, |text, line| text.wrapped(GREEN, 6, format!("+ {line}")))
+            }
         };
     }
 }
 
-fn label<'a>(label: &'a str, home: &Path) -> &'a str {
+/// For a long text such as a prompt: both sides, less the lines that they start and end with.
+fn differing_lines(change: &KeyChange) -> Option<[Vec<&str>; 2]> {
+    let [old, new] =
+        [&change.old, &change.new].map(|value| Some(value.as_ref()?.as_str()?.lines().collect::<Vec<_>>()));
+    let (old, new) = old.zip(new).filter(|(old, new)| old != new && old.len() > 1 && new.len() > 1)?;
+    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    Some([old, new].map(|lines| lines[start..lines.len() - end].to_vec()))
+}
+
+/// A layer's label, with the path of a profile's file starting at the home.
+pub fn label<'a>(label: &'a str, home: &Path) -> &'a str {
     let from = |base: &Path| Path::new(label).strip_prefix(base).ok()?.to_str();
     from(home).filter(|inside| inside.starts_with("profiles")).unwrap_or(label)
 }

@@ -7,7 +7,7 @@ mod text;
 use std::ops::Range;
 
 use serde::Serialize;
-pub use text::strip_url;
+pub use text::{is_in_line, strip_url};
 
 use crate::{Layer, Value, yaml};
 
@@ -19,6 +19,14 @@ pub struct Secret {
     /// The nearest key above it.
     pub key: String,
     pub line: usize,
+}
+
+impl Secret {
+    /// An environment variable to keep it in: `API_KEY` for `apiKey`.
+    pub fn variable(&self) -> String {
+        let name = names::words(&self.key).join("_").to_ascii_uppercase();
+        if name.is_empty() || !name.is_ascii() { "SECRET".to_owned() } else { name }
+    }
 }
 
 /// The value with `***` for each secret.

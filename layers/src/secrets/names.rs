@@ -57,7 +57,7 @@ const HARMLESS_WORDS: [&str; 16] = [
 ];
 
 /// The words of `camelCase`, `kebab-case` or `SNAKE_CASE`, in lower case.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut previous = ' ';
     for c in name.chars() {

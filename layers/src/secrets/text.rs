@@ -5,6 +5,10 @@ use std::ops::Range;
 
 use super::names;
 
+const SHORTEST_RANDOM: usize = 8;
+const SHORTEST_KNOWN_KEY: usize = 30;
+const PRIVATE_KEY: &str = "PRIVATE KEY-----";
+
 /// A URL or dependency spec without its user, password and secret query parameters.
 pub fn strip_url(url: &str) -> Cow<'_, str> {
     let mut cuts: Vec<_> = credentials(url).map(|(user_info, _)| user_info).collect();
@@ -23,6 +27,21 @@ pub fn strip_url(url: &str) -> Cow<'_, str> {
     if cuts.is_empty() { url.into() } else { replace(url, cuts, "").into() }
 }
 
+/// Whether a line of any kind of file, or a comment, plainly holds a secret. Code says `token = x`
+/// all the time, so a value counts only if it looks made up at random.
+pub fn is_in_line(line: &str) -> bool {
+    let is_random = |range: Range<usize>| {
+        let value = &line[range];
+        value.len() >= SHORTEST_RANDOM
+            && value.contains(|c: char| c.is_ascii_digit())
+            && value.chars().all(|c| is_name_character(c) || "+/=!@#%".contains(c))
+    };
+    credentials(line).any(|(_, secret)| is_literal(&line[secret]))
+        || line.split(is_word_end).any(is_known_key)
+        || line.trim_start().starts_with("-----BEGIN") && line.contains(PRIVATE_KEY)
+        || assignments(line).into_iter().chain(pairs(line, false)).chain(words(line)).any(is_random)
+}
+
 /// Replaces ranges that may overlap.
 pub(super) fn replace(text: &str, mut ranges: Vec<Range<usize>>, replacement: &str) -> String {
     ranges.sort_by_key(|range| range.start);
@@ -38,12 +57,13 @@ pub(super) fn replace(text: &str, mut ranges: Vec<Range<usize>>, replacement: &s
 
 /// The secret parts of a string, which is all of it under a secret key.
 pub(super) fn secrets(text: &str, is_secret: bool) -> Vec<Range<usize>> {
-    if is_secret && is_literal(text) {
+    if (is_secret && is_literal(text)) || text.matches(PRIVATE_KEY).count() > 1 {
         return std::iter::once(0..text.len()).collect();
     }
     let mut found: Vec<_> = credentials(text).map(|(_, secret)| secret).collect();
     found.extend(assignments(text));
     found.extend(words(text));
+    found.extend(pairs(text, true));
     if let Some((name, value)) = text.split_once(':')
         && is_header(name, value)
     {
@@ -121,19 +141,45 @@ fn assignments(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// The word after `--token` or `Bearer`, and words with the prefix of a well-known kind of key.
-fn words(text: &str) -> Vec<Range<usize>> {
+/// The values of `"token": "x"` and, unless `only_json`, of `token: x` and `token = 'x'`.
+fn pairs(text: &str, only_json: bool) -> impl Iterator<Item = Range<usize>> {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    text.match_indices([':', '=']).filter_map(move |(at, _)| {
+        let (before, rest) = (text[..at].trim_end_matches(' '), text[at + 1..].trim_start_matches(' '));
+        if only_json && !(before.ends_with('"') && rest.starts_with('"')) {
+            return None;
+        }
+        let name = before.strip_suffix(QUOTES).unwrap_or(before).rsplit(|c| !is_name_character(c)).next()?;
+        names::is_secret(name).then_some(())?;
+        let quote = rest.chars().next().filter(|c| QUOTES.contains(c));
+        let start = text.len() - rest.len() + usize::from(quote.is_some());
+        let ends = |c: char| quote.map_or(c.is_whitespace() || ",;}".contains(c), |quote| c == quote);
+        Some(start..text[start..].find(ends).map_or(text.len(), |length| start + length))
+    })
+}
+
+fn is_word_end(c: char) -> bool {
+    matches!(c, ' ' | '\t' | '\n' | '"' | '\'' | '`')
+}
+
+/// Whether a word has the prefix of a well-known kind of key.
+fn is_known_key(word: &str) -> bool {
     const PREFIXES: [&str; 9] =
         ["sk-", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xoxb-", "npm_", "AIza"];
+    word.len() >= SHORTEST_KNOWN_KEY
+        && PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        && word.contains(|c: char| c.is_ascii_digit())
+        && word.chars().all(is_name_character)
+}
+
+/// The word after `--token` or `Bearer`, and well-known kinds of key.
+fn words(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut previous, mut start) = (Vec::new(), "", 0);
-    for word in text.split([' ', '\t', '\n', '"', '\'']) {
-        let looks_random =
-            |shortest: usize| word.len() >= shortest && word.contains(|c: char| c.is_ascii_digit());
-        let is_known =
-            || PREFIXES.iter().any(|prefix| word.starts_with(prefix)) && word.chars().all(is_name_character);
+    for word in text.split(is_word_end) {
+        let looks_random = word.len() >= SHORTEST_RANDOM && word.contains(|c: char| c.is_ascii_digit());
         if (names::is_secret_flag(previous) && !word.starts_with(['-', '<']))
-            || (previous == "Bearer" && looks_random(8))
-            || (looks_random(30) && is_known())
+            || (previous == "Bearer" && looks_random)
+            || is_known_key(word)
         {
             found.push(start..start + word.len());
         }

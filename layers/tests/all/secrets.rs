@@ -17,6 +17,8 @@ fn secrets_are_masked_wherever_they_are_written() {
         "url: https://example.com/?a=1&key=hunter2#top",
         "args: [--token=hunter2, --api-key, hunter2, -H, 'Authorization: Bearer hunter2']",
         "command: serve --password hunter2 --port 1",
+        r#"body: '{"user": "me", "apiKey": "hunter2"}'"#,
+        r#"pem: "-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----""#,
         "model: sk-hunter2-0123456789abcdefghijklmnop",
         "token: !!js process.env.TOKEN ?? 'hunter2'",
         "token: !!js '`Bearer ${process.env.T || \"hunter2\"}`'",
@@ -83,5 +85,29 @@ fn urls_lose_their_credentials() {
     }
     for url in ["git+ssh://git@example.com:22/a.git", "git@example.com:a/b.git", "npm:@s/a@1", "^1.0.0"] {
         assert_eq!(secrets::strip_url(url), url);
+    }
+}
+
+#[test]
+fn a_line_of_code_or_a_comment_holds_a_secret_only_if_it_looks_random() {
+    for line in [
+        " apiKey: 9f8e7d6c5b4a",
+        "const token = 'hunter2hunter2';",
+        r#"  "password": "hunter2!hunter2","#,
+        r#"  "lib": "git+https://hunter2@example.com/x.git""#,
+        "curl -H 'Authorization: Bearer hunter2hunter2'",
+        "see sk-hunter2-0123456789abcdefghijklmnop",
+    ] {
+        assert!(secrets::is_in_line(line), "{line}");
+    }
+    for line in [
+        " apiKey: YOUR_KEY_HERE",
+        " token: see the wiki",
+        "const token = process.env.TOKEN_V2 ?? read(file2);",
+        r#"  "jsonwebtoken": "9.0.0-beta1","#,
+        r#"  "lib": "git+ssh://git@example.com/x.git""#,
+        "fetch(`https://${user}:${password}@example.com`)",
+    ] {
+        assert!(!secrets::is_in_line(line), "{line}");
     }
 }

@@ -1,6 +1,7 @@
 //! What a plan would change, for people to read.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use base::Problem;
 use layers::RowChange;
@@ -8,6 +9,7 @@ use resolver::{Graph, Package, Source};
 use serde::Serialize;
 
 use crate::profile::MANIFEST;
+use crate::{Plan, Profile};
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -16,12 +18,53 @@ pub struct Effect {
     pub host: Option<(Option<String>, String)>,
     pub packages: Vec<PackageChange>,
     pub rows: Vec<RowChange>,
+    /// For a change of host: the plugins that would not work on it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<Breakage>,
     /// Folders written to node_modules.
     pub installed: usize,
     /// The profile's files that change.
     pub files: Vec<String>,
     pub repairs: Vec<String>,
     pub warnings: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Breakage {
+    pub name: String,
+    pub version: String,
+    /// Another version, which passes the checks on that host.
+    pub update: Option<String>,
+}
+
+impl Plan {
+    /// The dependencies that the errors which stop this plan are about.
+    pub fn breakages(&self, profile: &Profile) -> Vec<Breakage> {
+        let is_in = |alias: &str, package: &Package, file: &Path| {
+            file.starts_with(profile.modules().join(alias))
+                || matches!(&package.source, Source::Link(path) if file.starts_with(profile.local_path(path)))
+        };
+        let roots = self.graph.roots.keys().filter_map(|alias| Some((alias, self.graph.root(alias)?)));
+        let broken = roots.filter(|(alias, package)| {
+            self.misfits.contains(alias)
+                || self
+                    .blockers
+                    .iter()
+                    .flat_map(|problem| &problem.file)
+                    .any(|file| is_in(alias, package, file))
+        });
+        broken
+            .map(|(alias, package)| Breakage {
+                name: alias.clone(),
+                version: package.version.to_string(),
+                update: None,
+            })
+            .collect()
+    }
+
+    pub fn version_of(&self, dependency: &str) -> Option<String> {
+        Some(self.graph.root(dependency)?.version.to_string())
+    }
 }
 
 #[derive(Debug, Serialize)]

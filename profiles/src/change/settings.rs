@@ -4,30 +4,61 @@ use std::path::Path;
 
 use base::{Result, files, problem, text};
 use bundle::check::Files;
-use layers::{Layer, Value, edit, yaml};
+use layers::{Dialect, Layer, Value, edit, secrets, yaml};
 use resolver::Version;
 
 use super::Draft;
-use crate::Stack;
 use crate::profile::{EXEMPTIONS, PATCH, PATCH_TEMPLATE, WORKSPACE, is_inside, slashed};
 use crate::stack::Places;
+use crate::{Origin, Stack};
 
 impl Draft {
     /// Sets a key of a row in the profile's patch.
     pub fn set(&mut self, row: &str, key: &str, value: Value) -> Result<()> {
-        let (below, file) = (self.bundle_layers()?, self.profile.dir.join(PATCH));
-        self.edit_patch(|text| {
-            edit::set(&below.layers(|_| true), text, &file, below.dialect, row, key, value)
+        self.edit_row(row, Some(key), |below, text, file, dialect| {
+            edit::set(below, text, file, dialect, row, key, value)
         })
     }
 
     pub fn unset(&mut self, row: &str, key: Option<&str>) -> Result<()> {
-        let (below, file) = (self.bundle_layers()?, self.profile.dir.join(PATCH));
-        self.edit_patch(|text| edit::unset(&below.layers(|_| true), text, &file, below.dialect, row, key))
+        self.edit_row(row, key, |below, text, file, dialect| {
+            edit::unset(below, text, file, dialect, row, key)
+        })
     }
 
-    fn bundle_layers(&mut self) -> Result<Stack> {
-        let (host, bundles) = (self.host()?, self.manifest()?.bundles());
+    /// The profile's patch is not the last layer, so this says when a later one has the row or the key.
+    fn edit_row(
+        &mut self,
+        row: &str,
+        key: Option<&str>,
+        edit: impl FnOnce(&[Layer], &str, &Path, Dialect) -> Result<String>,
+    ) -> Result<()> {
+        let (stack, file) = (self.stack()?, self.profile.dir.join(PATCH));
+        let is_later = |touched: &Path| {
+            stack.iter().any(|(origin, layer)| {
+                matches!(origin, Origin::Home | Origin::Overlay) && layer.file == touched
+            })
+        };
+        if let Some(found) = stack.tree().row(row).ok().filter(|found| is_later(found.file)) {
+            return Err(problem!("row `{row}` is inserted after the profile's patch, which cannot reach it")
+                .at(found.file, found.line)
+                .hint("change it in this file"));
+        }
+        self.edit_patch(|text| edit(&stack.layers(Origin::is_bundle), text, &file, stack.dialect))?;
+
+        let explained = key.and_then(|key| {
+            layers::explain(&self.stack().ok()?.layers(|_| true), stack.dialect, row, Some(key), false).ok()
+        });
+        for touch in explained.iter().flat_map(|it| &it.touches).filter(|it| it.won && is_later(&it.file)) {
+            let overruled = problem!("this later layer overrides the change").at(&touch.file, touch.line);
+            self.profile.context.reporter.warn(&overruled.hint("change or delete that entry too"));
+        }
+        Ok(())
+    }
+
+    /// Fails if a bundle cannot be read; the user's layers that cannot are left out.
+    fn stack(&mut self) -> Result<Stack> {
+        let (host, manifest) = (self.host()?, self.manifest()?);
         let places = Places {
             profile: &self.profile,
             host: Some(&host),
@@ -35,7 +66,8 @@ impl Draft {
             files: &self.files,
             packages: &Files::default(),
         };
-        Stack::of_bundles(&places, &bundles, None).whole()
+        let bundles = Stack::of_bundles(&places, &manifest.bundles(), None).whole()?;
+        Ok(bundles.with_users(&places, &manifest.overlays(), &[]))
     }
 
     /// `edit` gets the text as the host can read it.
@@ -53,8 +85,8 @@ impl Draft {
         Ok(())
     }
 
-    /// Copies a patch file into the profile, to be applied at every boot.
-    pub fn add_overlay(&mut self, file: &Path) -> Result<()> {
+    /// Copies a patch file into the profile, to be applied at every boot. Returns its name there.
+    pub fn add_overlay(&mut self, file: &Path) -> Result<String> {
         let content = files::read(file)?;
         let layer = Layer::parse("", file, &content, self.host()?.dialect())?;
         let inside = file.strip_prefix(&self.profile.dir).map(slashed).ok().filter(|path| is_inside(path));
@@ -66,8 +98,18 @@ impl Draft {
             return Err(problem!("{} is already the profile's own layer", layer.file.display())
                 .hint("name another file"));
         }
+        for secret in secrets::find(&layer) {
+            let hint = format!(
+                "write `{}: !!js process.env.{}` before you commit it",
+                secret.key,
+                secret.variable()
+            );
+            let problem = problem!("{} holds a secret, and the profile gets a copy", secret.key);
+            self.profile.context.reporter.warn(&problem.at(file, secret.line).hint(hint));
+        }
         self.put(&name, content)?;
-        self.edit_manifest(|manifest| manifest.add_overlay(&name))
+        self.edit_manifest(|manifest| manifest.add_overlay(&name))?;
+        Ok(name)
     }
 
     /// Records whether a package, as `NAME` or `NAME@VERSION`, may run its build scripts.

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use base::{Result, files, problem, text};
-use layers::{Tree, Value, yaml};
+use layers::{Tree, Value, secrets, yaml};
 use resolver::Graph;
+use serde::Serialize;
 
 use crate::profile::{LOCK, Snapshot};
 use crate::{Context, Draft, Installed, Origin, Profile, Rules, Stack};
@@ -21,8 +22,7 @@ type Pins = (String, Graph);
 impl Side {
     /// A profile, `NAME@N` from its history, or a saved dump.
     pub fn load(context: &Context, name: &str, one_offs: &[PathBuf]) -> Result<Self> {
-        let is_profile = Profile::new(context, name).is_ok_and(|profile| profile.exists());
-        if !is_profile && (Path::new(name).is_file() || name.contains(['/', '\\'])) {
+        if is_dump(context, name)? {
             if !one_offs.is_empty() {
                 return Err(problem!("--patch cannot be applied to a saved dump")
                     .hint("name a profile as the last side"));
@@ -38,12 +38,28 @@ impl Side {
 
     /// One profile without and with its `--patch` files or, given none, the user's layers.
     pub fn around_top_layers(context: &Context, name: &str, one_offs: &[PathBuf]) -> Result<[Self; 2]> {
+        if is_dump(context, name)? {
+            return Err(problem!("a saved dump has no layers to compare")
+                .hint(format!("name a second side, as in `dshpin config diff {name} web`")));
+        }
         let (stack, _) = layers_of(context, name, one_offs)?;
         let below =
             stack.tree_of(
                 |origin| if one_offs.is_empty() { origin.is_bundle() } else { origin != Origin::OneOff },
             );
         Ok([below, stack.tree()].map(|tree| Self { tree, pins: None }))
+    }
+}
+
+/// A profile goes before a file of the same name.
+fn is_dump(context: &Context, name: &str) -> Result<bool> {
+    let path = Path::new(name);
+    match Profile::new(context, name) {
+        Ok(profile) if profile.exists() => Ok(false),
+        Ok(_) => Ok(path.is_file() || path.extension().is_some_and(|it| it == "yml" || it == "yaml")),
+        Err(_) if path.is_dir() => Err(problem!("{name} is a folder, and no profile or saved dump")
+            .hint(format!("compare with it by `dshpin profile import {name} NAME --update --dry-run`"))),
+        Err(_) => Ok(true),
     }
 }
 
@@ -68,15 +84,39 @@ fn layers_of(context: &Context, name: &str, one_offs: &[PathBuf]) -> Result<(Sta
     Ok((plan.stack.whole()?, Some((plan.host.pin()?.to_string(), plan.graph))))
 }
 
-/// The files outside the tree that also decide what a row does: settings.yaml and agent presets.
-pub fn other_voices(installed: &Installed, row: &str, module: Option<&str>) -> Vec<String> {
+/// A file outside the tree that also decides what a row does.
+#[derive(Debug, Serialize)]
+pub struct Voice {
+    /// The agent preset that mounts its own row of that id; none for settings.yaml.
+    pub preset: Option<String>,
+    pub file: PathBuf,
+    pub line: usize,
+    /// What settings.yaml says of the key, or of the row.
+    pub value: Option<Value>,
+}
+
+/// settings.yaml and agent presets. `key` is a dotted path from the row, such as `config.model`.
+pub fn other_voices(
+    installed: &Installed,
+    row: &str,
+    module: Option<&str>,
+    key: Option<&str>,
+    show_secrets: bool,
+) -> Vec<Voice> {
     let home = &installed.profile.context.home;
     let read = |file: &Path| text::read(file).and_then(|text| yaml::parse(&text, file)).unwrap_or_default();
-    let settings = home.join("settings.yaml");
+
+    let file = home.join("settings.yaml");
+    let settings = if show_secrets { read(&file) } else { secrets::mask(&read(&file)) };
+    // Most plugins name their section after their row or their package.
     let sections = [Some(row), module.and_then(|module| module.rsplit('/').next()?.strip_prefix("dsh-"))];
-    let line = sections.into_iter().flatten().find_map(|section| read(&settings).line_of(section));
-    let overriding = line.map(|line| {
-        format!("{}:{line} has settings for this row, which override its config", settings.display())
+    let overriding = sections.into_iter().flatten().find_map(|section| {
+        let mut path = key.unwrap_or("config").split('.');
+        path.next().filter(|first| *first == "config")?;
+        let start = (settings.get(section)?, settings.line_of(section)?);
+        let (value, line) =
+            path.try_fold(start, |(value, _), key| Some((value.get(key)?, value.line_of(key)?)))?;
+        Some(Voice { preset: None, file: file.clone(), line, value: Some(value.clone()) })
     });
 
     let shipped =
@@ -85,23 +125,16 @@ pub fn other_voices(installed: &Installed, row: &str, module: Option<&str>) -> V
     let mounting = presets.filter_map(|preset| {
         let file = preset.join("agent.cordis.yml");
         // Most presets do not mention the row, and need no parsing.
-        let mentions = text::read(&file).is_ok_and(|text| text.contains(row));
-        mentions
-            .then(|| has_row(&read(&file), row))
-            .filter(|has| *has)
-            .and(preset.file_name())
-            .map(|name| name.to_string_lossy().into_owned())
+        text::read(&file).ok().filter(|text| text.contains(row))?;
+        let line = line_of_row(&read(&file), row)?;
+        Some(Voice { preset: Some(preset.file_name()?.display().to_string()), file, line, value: None })
     });
-    let mounting: Vec<_> = mounting.collect();
-    let mounted = (!mounting.is_empty()).then(|| {
-        format!("these agent presets mount their own {row} in each session: {}", mounting.join(", "))
-    });
-    overriding.into_iter().chain(mounted).collect()
+    overriding.into_iter().chain(mounting).collect()
 }
 
-fn has_row(rows: &Value, id: &str) -> bool {
-    rows.items().iter().any(|row| {
-        row.get("id").and_then(Value::as_str) == Some(id)
-            || row.get("config").is_some_and(|inner| has_row(inner, id))
+fn line_of_row(rows: &Value, id: &str) -> Option<usize> {
+    rows.items().iter().find_map(|row| match row.get("id").and_then(Value::as_str) {
+        Some(found) if found == id => row.line(),
+        _ => line_of_row(row.get("config")?, id),
     })
 }

@@ -39,7 +39,12 @@ pub fn drift(locked: &str, wanted: &str, file: &Path) -> Result<Vec<String>> {
         drift.push("the layers are in another order".to_owned());
     }
     if locked.get("host") != wanted.get("host") {
-        drift.push("package.json asks for another host".to_owned());
+        let (old, new) = (host(&locked), host(&wanted));
+        drift.push(if old == new {
+            format!("the packages of host {old} have changed")
+        } else {
+            format!("host is {new} in package.json, but locked as {old}")
+        });
     }
     if drift.is_empty() {
         let keys: BTreeSet<_> = locked.entries().chain(wanted.entries()).map(|(key, _)| key).collect();
@@ -49,12 +54,15 @@ pub fn drift(locked: &str, wanted: &str, file: &Path) -> Result<Vec<String>> {
     Ok(drift)
 }
 
+fn host(lock: &Value) -> &str {
+    let field = |key| lock.get("host")?.get(key)?.as_str();
+    field("kind").filter(|kind| *kind == "minimal").or(field("path")).or(field("version")).unwrap_or_default()
+}
+
 fn packages(lock: &Value) -> BTreeMap<String, String> {
     let listed = lock.get("packages").into_iter().flat_map(Value::entries);
     listed
-        .map(|(key, entry)| {
-            (key.to_owned(), format!("sha{}", entry.get("integrity").map(yaml::flow).unwrap_or_default()))
-        })
+        .map(|(key, entry)| (key.to_owned(), entry.get("integrity").map(yaml::flow).unwrap_or_default()))
         .collect()
 }
 
@@ -73,9 +81,13 @@ fn compare(
     wanted: &BTreeMap<String, String>,
 ) -> Vec<String> {
     let names: BTreeSet<_> = locked.keys().chain(wanted.keys()).collect();
+    let is_digest =
+        |text: &str| ["sha1-", "sha256-", "sha384-", "sha512-"].iter().any(|kind| text.starts_with(kind));
     let describe = |name| match (locked.get(name), wanted.get(name)) {
         (old, new) if old == new => None,
-        (Some(old), Some(_)) if old.starts_with("sha") => Some(format!("{kind} {name} has changed")),
+        (Some(old), Some(new)) if is_digest(old) || is_digest(new) => {
+            Some(format!("{kind} {name} has changed"))
+        }
         (Some(old), Some(new)) => Some(format!("{kind} {name} is {new} in {place}, but locked as {old}")),
         (Some(_), None) => Some(format!("{kind} {name} is locked, but missing from {place}")),
         (None, _) => Some(format!("{kind} {name} is in {place}, but not locked")),
