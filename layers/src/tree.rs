@@ -135,6 +135,14 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// The layer that has the last word on one of the row's own keys, and the line in its file.
+    pub fn set_at(&self, key: &str) -> (usize, usize) {
+        let last = self.origin.steps.iter().rfind(|step| step.wrote(key).is_some());
+        let (layer, keys, line) =
+            last.map_or((self.layer, self.value, self.line), |step| (step.layer, &step.keys, step.line));
+        (layer, keys.line_of(key).unwrap_or(line))
+    }
+
     /// The row's insertion, then each entry that reached it.
     pub(crate) fn steps(&self) -> Cow<'_, [Step]> {
         match self.origin.steps.as_slice() {

@@ -47,6 +47,14 @@ pub fn syntax(error: &ScanError, text: &str, file: &Path) -> Problem {
         ErrorKind::UnexpectedCharacter { character } if character.is_control() => {
             return control_character(character).at(file, line);
         }
+        // The parser points at the value that the tab's line would continue.
+        ErrorKind::TabInPlainScalar => {
+            let is_tabbed =
+                |text: &str| text.trim_start_matches(' ').starts_with('\t') && !text.trim().is_empty();
+            if let Some((_, line)) = text.lines().zip(1..).skip(line).find(|(text, _)| is_tabbed(text)) {
+                return tab_in_indentation().at(file, line);
+            }
+        }
         _ => {}
     }
     // A line that lacks its colon is only noticed on the next one.
