@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod host;
+pub mod interrupt;
 mod node;
 mod process;
 mod scripts;
