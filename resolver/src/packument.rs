@@ -15,6 +15,8 @@ use crate::{Manifest, Version};
 pub struct Packument {
     pub name: String,
     pub tags: BTreeMap<String, Version>,
+    /// When it last changed, which an abbreviated document gives in place of publication times.
+    pub modified: Option<Timestamp>,
     /// Oldest first.
     releases: Vec<Release>,
 }
@@ -31,6 +33,7 @@ struct Release {
 struct Document<'a> {
     #[serde(rename = "dist-tags")]
     tags: BTreeMap<String, Value>,
+    modified: Value,
     #[serde(borrow)]
     versions: HashMap<Cow<'a, str>, &'a RawValue>,
     #[serde(borrow)]
@@ -54,7 +57,8 @@ impl Packument {
         let tags = document.tags.into_iter();
         let tags =
             tags.filter_map(|(tag, version)| Some((tag, Version::parse(version.as_str()?).ok()?))).collect();
-        Ok(Self { name: name.to_owned(), tags, releases })
+        let modified = document.modified.as_str().and_then(|time| time.parse().ok());
+        Ok(Self { name: name.to_owned(), tags, modified, releases })
     }
 
     /// Oldest first.

@@ -2,6 +2,7 @@
 
 mod bins;
 mod integrity;
+mod meter;
 mod tarballs;
 mod unpack;
 
@@ -13,6 +14,7 @@ use base::{Result, files, platform};
 
 pub use crate::bins::link_bins;
 pub use crate::integrity::Integrity;
+pub use crate::meter::Meter;
 pub use crate::unpack::{differences, read_manifest, unpack};
 
 /// The folder that every profile shares. Everything in it appears by one rename, or not at all.

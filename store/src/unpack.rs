@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use base::{Problem, Result, files, platform, problem, text};
 use flate2::bufread::MultiGzDecoder;
 
+use crate::Meter;
+
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 const MAX_ENTRIES: u64 = 250_000;
 /// Past an eighth of a limit, a tarball is read to its end before any more of it is written.
 const SURVEY_AT: u64 = 8;
-/// The reader holds long names and other extended headers in memory.
-const MAX_HEADER_BYTES: u64 = 1 << 20;
 const BUFFER_BYTES: usize = 256 << 10;
 
 /// Writes a tarball's files into `folder`, which must not exist yet.
@@ -108,21 +108,6 @@ impl Content<'_> {
     }
 }
 
-/// Lets the tar reader take only what the current entry accounts for.
-struct Metered<'a, R> {
-    inner: R,
-    allowance: &'a std::cell::Cell<u64>,
-}
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        let left = self.allowance.get().checked_sub(count as u64);
-        self.allowance.set(left.ok_or_else(|| io::Error::other("a header is too large"))?);
-        Ok(count)
-    }
-}
-
 fn each_file(
     tarball: &Path,
     mut visit: impl FnMut(&str, bool, &mut Content) -> Result<ControlFlow<()>>,
@@ -133,11 +118,8 @@ fn each_file(
     } else {
         Box::new(file)
     };
-    let allowance = std::cell::Cell::new(MAX_HEADER_BYTES);
-    let mut archive = tar::Archive::new(Metered {
-        inner: BufReader::with_capacity(BUFFER_BYTES, plain),
-        allowance: &allowance,
-    });
+    let meter = Meter::default();
+    let mut archive = meter.archive(BufReader::with_capacity(BUFFER_BYTES, plain));
     let (mut buffer, mut total) = (vec![0; BUFFER_BYTES], 0u64);
 
     for (index, entry) in (0..).zip(archive.entries().map_err(damaged)?) {
@@ -150,7 +132,7 @@ fn each_file(
                 MAX_UNPACKED_BYTES >> 30
             )));
         }
-        allowance.set(size + MAX_HEADER_BYTES);
+        meter.allow(size);
         let header = entry.header();
         let is_file = header.entry_type().is_file() || header.entry_type().is_contiguous();
         let executable = header.mode().is_ok_and(|mode| mode & 0o111 != 0);

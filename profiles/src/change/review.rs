@@ -11,7 +11,7 @@ use super::{Draft, Effect, package_changes};
 use crate::checks::{self, package_of};
 use crate::lockfile::Lock;
 use crate::packages::Layout;
-use crate::profile::{Approvals, LOCK, MANIFEST, PATCH, ProfileManifest, Snapshot, State};
+use crate::profile::{Approvals, LOCK, MANIFEST, PATCH, ProfileManifest, State};
 use crate::stack::Places;
 use crate::{Host, HostKind, Origin, Stack};
 
@@ -91,9 +91,7 @@ impl Review<'_> {
             }));
         }
         // Installing what is locked, or going back to an earlier state, brings nothing new about.
-        let same_files = Snapshot::FIXED_NAMES
-            .iter()
-            .all(|name| before.get(name).is_none_or(|old| draft.files.get(name) == Some(old)));
+        let same_files = before.files.iter().all(|(name, old)| draft.files.get(name) == Some(old));
         let only_installs =
             same_files && before.get(MANIFEST).is_some() && !host_moves && *old_graph == lock.graph;
         let (errors, warnings): (Vec<_>, Vec<_>) =
