@@ -1,5 +1,7 @@
 //! What a dependency asks for: the right-hand side of a line in `dependencies`.
 
+use std::borrow::Cow;
+
 use base::{Result, problem};
 
 use crate::Range;
@@ -53,9 +55,15 @@ impl Spec {
             );
         }
         Self::read(text).filter(|_| !text.contains(char::is_control)).ok_or_else(|| {
-            problem!("`{text}` is not a version range, tag, path, tarball URL or git repository").hint(
-                "write it like ^1.2.0, latest, npm:NAME@RANGE, link:DIR, file:PATH or github:USER/REPO#REF",
+            // What comes before the last @ of a URL may be a password.
+            let shown = text
+                .split_once("://")
+                .and_then(|(scheme, rest)| Some(format!("{scheme}://{}", rest.rsplit_once('@')?.1)));
+            problem!(
+                "`{}` is not a version range, tag, path, tarball URL or git repository",
+                shown.as_deref().unwrap_or(text)
             )
+            .hint("write it like ^1.2.0, latest, npm:NAME@RANGE, link:DIR, file:PATH or github:USER/REPO#REF")
         })
     }
 
@@ -72,9 +80,10 @@ impl Spec {
             return Some(Self::Link(portable(path)));
         }
         if let Some(path) = text.strip_prefix("file:") {
-            return Some(Self::File(portable(path)));
+            let is_url = path.starts_with("///");
+            return Some(Self::File(portable(&if is_url { decoded(path) } else { path.into() })));
         }
-        let (location, fragment) = text.split_once('#').unwrap_or((text, ""));
+        let (location, fragment) = text.split_once('#').or_else(|| branch_page(text)).unwrap_or((text, ""));
         if !is_path(text)
             && let Some(url) = git_url(location)
         {
@@ -86,7 +95,8 @@ impl Spec {
         if is_tarball(text) {
             return Some(Self::File(portable(text)));
         }
-        if is_path(text) {
+        // With one slash it was a repository on GitHub.
+        if is_path(text) || (text.matches('/').count() > 1 && !text.contains(':')) {
             return Some(Self::Link(portable(text)));
         }
         Some(Self::Registry { name: None, selector: Selector::parse(text)? })
@@ -95,7 +105,9 @@ impl Spec {
     /// Reads a command-line argument, `[NAME@]SPEC` or `NAME`, as its name and the text of its spec.
     pub fn split_argument(argument: &str) -> (Option<&str>, &str) {
         match split_name(argument) {
-            _ if argument.starts_with("git@") && argument.contains(':') => (None, argument),
+            ("git", Some(address)) if address.split_once(':').is_some_and(|(host, _)| host != "npm") => {
+                (None, argument)
+            }
             (name, None) if is_valid_name(name) && !is_tarball(name) => (Some(name), "latest"),
             (name, Some(spec)) if is_valid_name(name) => {
                 (Some(name), if spec.is_empty() { "latest" } else { spec })
@@ -107,12 +119,27 @@ impl Spec {
 
 impl Selector {
     fn parse(text: &str) -> Option<Self> {
-        let is_tag = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+        let is_tag = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._!'()".contains(&byte));
         Range::parse(text).map(Self::Range).or_else(|| is_tag.then(|| Self::Tag(text.to_owned())))
     }
 }
 
 impl GitSpec {
+    /// Where the same repository is reached with a key, on the hosts whose short forms mean https.
+    pub fn over_ssh(url: &str) -> Option<String> {
+        let (host, repository) = url.strip_prefix("https://")?.split_once('/')?;
+        GIT_HOSTS.iter().any(|(_, known)| *known == host).then(|| format!("git@{host}:{repository}"))
+    }
+
+    /// A repository whatever the protocol and account that it is reached with.
+    pub fn repository(url: &str) -> String {
+        let address = url.split_once("://").map_or(url, |(_, address)| address);
+        let authority = address.split('/').next().unwrap_or_default();
+        let address = &address[authority.rfind('@').map_or(0, |at| at + 1)..];
+        let address = short_form(address).map_or(address.to_owned(), |(host, path)| format!("{host}/{path}"));
+        address.trim_end_matches('/').trim_end_matches(".git").to_owned()
+    }
+
     fn new(url: String, fragment: &str) -> Option<Self> {
         let mut spec = Self { url, reference: GitRef::Head, path: None };
         for part in fragment.split('&').flat_map(|part| part.split("::")).filter(|part| !part.is_empty()) {
@@ -121,7 +148,7 @@ impl GitSpec {
                 spec.path =
                     Some(inside.then(|| path.trim_matches('/').to_owned())?).filter(|p| !p.is_empty());
             } else if let Some(range) = part.strip_prefix("semver:") {
-                spec.reference = GitRef::Semver(Range::parse(range)?);
+                spec.reference = GitRef::Semver(Range::parse(&decoded(range))?);
             } else {
                 // git would read a leading dash as an option.
                 spec.reference = GitRef::Named((!part.starts_with('-')).then(|| part.to_owned())?);
@@ -134,12 +161,26 @@ impl GitSpec {
 const GIT_HOSTS: [(&str, &str); 3] =
     [("github:", "github.com"), ("gitlab:", "gitlab.com"), ("bitbucket:", "bitbucket.org")];
 
+/// The address of a branch's page on GitHub, as the repository and the branch.
+fn branch_page(url: &str) -> Option<(&str, &str)> {
+    url.split_once("/tree/").filter(|_| url.starts_with("https://github.com/"))
+}
+
 fn git_url(location: &str) -> Option<String> {
+    if let Some(gist) = location.strip_prefix("gist:") {
+        return Some(format!("https://gist.github.com/{}.git", gist.rsplit('/').next()?));
+    }
     let hosted = |host: &str, repository: &str| {
         let repository = repository.trim_end_matches('/').trim_end_matches(".git");
         let is_plain = repository.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._/".contains(&byte));
-        (is_plain && repository.split('/').count() == 2 && !is_tarball(repository))
-            .then(|| format!("https://{host}/{repository}.git"))
+        // GitLab has groups within groups, and `-` starts the path of a page.
+        let parts = repository.split('/').count();
+        let is_name = parts == 2
+            || (parts > 2
+                && host == "gitlab.com"
+                && !repository.contains("/-/")
+                && !repository.starts_with("api/"));
+        (is_plain && is_name && !is_tarball(repository)).then(|| format!("https://{host}/{repository}.git"))
     };
     for (prefix, host) in GIT_HOSTS {
         let page =
@@ -152,7 +193,12 @@ fn git_url(location: &str) -> Option<String> {
     }
     match location.split_once("://") {
         Some(("git+ssh" | "ssh", address)) => ssh_url(address),
-        Some(("git+https" | "git+http" | "git+file", _)) => Some(location["git+".len()..].to_owned()),
+        Some(("git+file", _)) => Some(location["git+".len()..].to_owned()),
+        Some((scheme @ ("git+https" | "git+http"), address)) => {
+            let address =
+                short_form(address).map_or(address.to_owned(), |(host, path)| format!("{host}/{path}"));
+            Some(format!("{}://{address}", &scheme["git+".len()..]))
+        }
         Some(("git", _)) => Some(location.to_owned()),
         Some(("https" | "http", _)) => location.ends_with(".git").then(|| location.to_owned()),
         Some(_) => None,
@@ -161,12 +207,22 @@ fn git_url(location: &str) -> Option<String> {
     }
 }
 
-/// `host:path` is git's short form, whose path is relative to the account; it stays short.
+/// The path of git's short form is relative to the account, so it stays short.
 fn ssh_url(address: &str) -> Option<String> {
-    let authority = address.split('/').next()?;
-    let is_short = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
     (!address.starts_with('-') && !address.contains("::"))
-        .then(|| if is_short { address.to_owned() } else { format!("ssh://{address}") })
+        .then(|| if short_form(address).is_some() { address.to_owned() } else { format!("ssh://{address}") })
+}
+
+/// `[user@]host:path` as its two sides; a colon may also start a password or a port.
+fn short_form(address: &str) -> Option<(&str, &str)> {
+    let authority = address.split('/').next()?;
+    let (host, after) = authority.rsplit_once(':')?;
+    let is_short = !after.contains(['@', ']']) && after.parse::<u16>().is_err();
+    is_short.then(|| (host, address[host.len() + 1..].trim_start_matches('/')))
+}
+
+fn decoded(text: &str) -> Cow<'_, str> {
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy()
 }
 
 fn is_path(text: &str) -> bool {
@@ -178,7 +234,7 @@ fn has_drive(text: &str) -> bool {
 }
 
 pub fn is_tarball(text: &str) -> bool {
-    [".tgz", ".tar.gz", ".tar"].iter().any(|ending| text.ends_with(ending))
+    [".tgz", ".tar.gz", ".tar"].iter().any(|ending| text.to_ascii_lowercase().ends_with(ending))
 }
 
 /// Forward slashes, which every platform reads, and `file:///x` as `/x`.

@@ -22,8 +22,7 @@ pub fn link_bins(modules: &Path, alias: &str) -> io::Result<()> {
     for (name, script) in commands(&package) {
         let name = name.rsplit(['/', '\\', ':']).next().unwrap_or_default();
         let script = files::clean(script.replace('\\', "/"));
-        let stays_inside = script.components().all(|part| matches!(part, Component::Normal(_)));
-        if !name.trim_matches('.').is_empty() && stays_inside && package.join(&script).is_file() {
+        if !name.trim_matches('.').is_empty() && is_inside(&script) && package.join(&script).is_file() {
             fs_err::create_dir_all(modules.join(".bin"))?;
             link(&modules.join(".bin").join(name), &Path::new("..").join(alias).join(script), &package)?;
         }
@@ -39,13 +38,34 @@ fn commands(package: &Path) -> Vec<(String, String)> {
             .into_iter()
             .filter_map(|(name, script)| Some((name, script.as_str()?.to_owned())))
             .collect(),
-        (_, Some(folder)) => {
-            let scripts = files::children(&package.join(folder));
-            let names = scripts.iter().filter_map(|script| script.file_name()?.to_str());
-            names.map(|name| (name.to_owned(), format!("{folder}/{name}"))).collect()
-        }
+        (Value::Array(scripts), _) => scripts
+            .iter()
+            .filter_map(Value::as_str)
+            .map(|script| (script.to_owned(), script.to_owned()))
+            .collect(),
+        (_, Some(folder)) if is_inside(&files::clean(folder)) => scripts_below(package, folder),
         _ => Vec::new(),
     }
+}
+
+fn scripts_below(package: &Path, folder: &str) -> Vec<(String, String)> {
+    let children = files::children(&package.join(folder));
+    let names =
+        children.iter().filter(|child| !child.is_symlink()).filter_map(|child| child.file_name()?.to_str());
+    let paths = names.filter(|name| !name.starts_with('.')).map(|name| format!("{folder}/{name}"));
+    paths
+        .flat_map(|path| {
+            if package.join(&path).is_dir() {
+                scripts_below(package, &path)
+            } else {
+                vec![(path.clone(), path)]
+            }
+        })
+        .collect()
+}
+
+fn is_inside(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 #[cfg(unix)]
@@ -56,7 +76,25 @@ fn link(command: &Path, script: &Path, package: &Path) -> io::Result<()> {
     files::remove(command)?;
     fs_err::os::unix::fs::symlink(script, command)?;
     // A linked folder is the user's own.
-    if package.is_symlink() { Ok(()) } else { base::platform::set_mode(command, 0o755) }
+    if package.is_symlink() {
+        return Ok(());
+    }
+    end_shebang_plainly(command)?;
+    base::platform::set_mode(command, 0o755)
+}
+
+/// In a script written on Windows, the kernel would take the CR for part of the interpreter's name.
+#[cfg(unix)]
+fn end_shebang_plainly(script: &Path) -> io::Result<()> {
+    use io::BufRead;
+    let mut first = Vec::new();
+    io::BufReader::new(io::Read::take(fs_err::File::open(script)?, 256)).read_until(b'\n', &mut first)?;
+    if first.starts_with(b"#!") && first.ends_with(b"\r\n") {
+        let mut content = fs_err::read(script)?;
+        content.remove(first.len() - 2);
+        fs_err::write(script, content)?;
+    }
+    Ok(())
 }
 
 #[cfg(windows)]
