@@ -47,7 +47,7 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
         let text = argument.to_string_lossy();
         let (flag, attached) = text
             .split_once('=')
-            .filter(|_| text.starts_with("--"))
+            .filter(|(flag, _)| ["--profile", "--patch", "--from-default-profile"].contains(flag))
             .map_or((&*text, None), |(f, v)| (f, Some(v)));
         let mut value = |what: &str| {
             let given = attached

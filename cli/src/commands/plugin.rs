@@ -26,8 +26,10 @@ pub struct Plugin {
     #[arg(short, long, global = true)]
     silent: bool,
     /// pnpm needs these; they change nothing here
-    #[arg(short = 'w', long, global = true, hide = true, short_alias = 'P', aliases = ["save-prod", "save", "no-frozen-lockfile"], action = clap::ArgAction::Count)]
+    #[arg(short = 'w', long, global = true, hide = true, short_alias = 'P', aliases = ["save-prod", "save", "no-frozen-lockfile", "ignore-workspace-root-check"], action = clap::ArgAction::Count)]
     workspace_root: u8,
+    #[arg(long, global = true, hide = true, alias = "loglevel")]
+    reporter: Vec<String>,
     #[command(flatten)]
     change: ChangeArgs,
     #[command(subcommand)]
@@ -43,7 +45,7 @@ struct Adding {
     #[arg(long, value_name = "ID")]
     row: Option<String>,
     /// Let a package run its build scripts (repeatable)
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
     allow_build: Vec<String>,
 }
 
@@ -203,11 +205,16 @@ impl Plugin {
             }
             Verb::ApproveBuilds { names, all } => {
                 let waiting = if *all { profiles::inspect::waiting_builds(profile)? } else { Vec::new() };
+                for name in names {
+                    profiles::inspect::why(profile, resolver::split_name(name.trim_start_matches('!')).0)
+                        .err()
+                        .inspect(|unknown| profile.context.reporter.warn(unknown));
+                }
                 let names: Vec<_> =
                     waiting.into_iter().map(|waiting| waiting.selector).chain(names.clone()).collect();
                 change.edit(profile, &action("approve-builds", &names), |draft| {
                     names.iter().try_for_each(|name| {
-                        draft.decide_build(name.trim_start_matches('!'), !name.starts_with('!'))
+                        draft.decide_build_anew(name.trim_start_matches('!'), !name.starts_with('!'))
                     })
                 })
             }
@@ -240,7 +247,7 @@ impl Plugin {
             return Err(problem!("--row takes one package").hint("add them one at a time"));
         }
         let mut draft = Draft::open(profile, self.change.rules())?;
-        adding.allow_build.iter().try_for_each(|name| draft.decide_build(name, true))?;
+        adding.allow_build.iter().try_for_each(|name| draft.decide_build_anew(name, true))?;
         let options = AddOptions { exact: adding.save_exact, row: adding.row.clone() };
         specs.iter().try_for_each(|spec| draft.add(spec, &options).map(drop))?;
         self.change.finish(profile, draft.plan()?, &action("add", specs))
@@ -251,7 +258,7 @@ impl Plugin {
             return self.change.show(profile, &Effect::default());
         }
         let mut draft = Draft::open(profile, Rules { frozen, reread_files: true, ..self.change.rules() })?;
-        adding.allow_build.iter().try_for_each(|name| draft.decide_build(name, true))?;
+        adding.allow_build.iter().try_for_each(|name| draft.decide_build_anew(name, true))?;
         draft.add_unlocked()?;
         self.change.finish(profile, draft.plan()?, "install")
     }
@@ -259,9 +266,15 @@ impl Plugin {
 
 fn unknown_verb(verb: &str) -> base::Problem {
     let known = Verb::augment_subcommands(clap::Command::new("plugin"));
-    let meant = text::closest(verb, known.get_subcommands().map(clap::Command::get_name));
-    problem!("`{verb}` is not one of dshpin's plugin commands").hint(meant.map_or(
-        "see `dshpin plugin --help`; for any other pnpm verb, run pnpm in the profile's folder, and dshpin takes the result in".to_owned(),
-        |meant| format!("did you mean {meant}?"),
-    ))
+    let hint = match (verb, text::closest(verb, known.get_subcommands().map(clap::Command::get_name))) {
+        ("link" | "ln", _) => "write `add link:DIR`".to_owned(),
+        ("unlink", _) => "write `remove NAME`".to_owned(),
+        (_, Some(meant)) => format!("did you mean {meant}?"),
+        (_, None) => {
+            "see `dshpin plugin --help`; for any other pnpm verb, run pnpm in the profile's folder, \
+                      and dshpin takes the result in"
+                .to_owned()
+        }
+    };
+    problem!("`{verb}` is not one of dshpin's plugin commands").hint(hint)
 }

@@ -24,7 +24,10 @@ impl Draft {
     pub fn add(&mut self, argument: &str, options: &AddOptions) -> Result<String> {
         let host = self.host()?;
         let (name, text) = Spec::split_argument(argument);
-        let text = self.anchored(text)?;
+        let had = name.and_then(|name| self.manifest().ok()?.dependencies().remove(name));
+        // As in pnpm, a bare name leaves a dependency as it is, wherever that is from.
+        let kept = had.as_ref().filter(|_| name == Some(argument));
+        let text = kept.map_or_else(|| self.anchored(text), |edge| Ok(edge.spec.clone()))?;
         let spec = Spec::parse(&text)?;
         let name = match (name, &spec) {
             (Some(name), _) => name.to_owned(),
@@ -41,10 +44,23 @@ impl Draft {
                 .note(&format!("{name} comes with the host, {host}, so there is nothing to install"));
             return Ok(name);
         }
-        if let Some(prefix) = saved_prefix(&spec, options.exact) {
-            self.save.insert(name.clone(), prefix);
+        if kept.is_some() && !options.exact {
+            let update = self.profile.plugin_command(&format!("update {name}"));
+            self.profile
+                .context
+                .reporter
+                .note(&format!("{name} is a dependency already; move it with {update}"));
+            return Ok(name);
         }
-        self.unlock.roots.insert(name.clone());
+        // A tag is saved in the style that the dependency had.
+        let style = had.as_ref().filter(|_| !options.exact).and_then(|edge| operator_of(&edge.spec));
+        let operator = match &spec {
+            _ if options.exact => Some(""),
+            Spec::Registry { selector: Selector::Tag(_), .. } => style.or(Some("^")),
+            _ => operator_of(&text).filter(|operator| !operator.is_empty()),
+        };
+        self.save.extend(saved_prefix(&spec, operator).map(|prefix| (name.clone(), prefix)));
+        self.unlock.roots.extend(kept.is_none().then(|| name.clone()));
         self.edit_manifest(|manifest| manifest.set_dependency(&name, &text))?;
         Ok(name)
     }
@@ -152,14 +168,10 @@ impl Draft {
             .filter(|(alias, _)| arguments.is_empty() || self.unlock.names.contains(*alias))
         {
             let spec = Spec::parse(&edge.spec)?;
-            let Spec::Registry { name, selector: Selector::Range(range) } = &spec else { continue };
+            let Spec::Registry { name, selector: Selector::Range(_) } = &spec else { continue };
             let aliased = name.as_ref().map(|name| format!("npm:{name}@")).unwrap_or_default();
-            let prefix = saved_prefix(&spec, Version::parse(&range.to_string()).is_ok());
-            self.save.extend(
-                prefix
-                    .or_else(|| latest.then(|| format!("{aliased}^")))
-                    .map(|prefix| (alias.clone(), prefix)),
-            );
+            let operator = operator_of(&edge.spec).or(latest.then_some("^"));
+            self.save.extend(saved_prefix(&spec, operator).map(|prefix| (alias.clone(), prefix)));
             if let Some(installed) =
                 pins.root(alias).filter(|package| latest && package.source == Source::Registry)
             {
@@ -235,19 +247,18 @@ pub(super) fn list_once(bundles: &mut Vec<String>, name: &str) {
 }
 
 /// What goes before the resolved version in package.json; `None` keeps the spec as it was typed.
-fn saved_prefix(spec: &Spec, exact: bool) -> Option<String> {
-    let Spec::Registry { name, selector } = spec else { return None };
-    let operator = match selector {
-        _ if exact => "",
-        Selector::Tag(_) => "^",
-        Selector::Range(range) => {
-            let range = range.to_string();
-            ["^", "~"].into_iter().find(|operator| {
-                range.strip_prefix(operator).is_some_and(|rest| Version::parse(rest).is_ok())
-            })?
-        }
-    };
-    Some(name.as_ref().map(|name| format!("npm:{name}@")).unwrap_or_default() + operator)
+fn saved_prefix(spec: &Spec, operator: Option<&str>) -> Option<String> {
+    let Spec::Registry { name, .. } = spec else { return None };
+    Some(name.as_ref().map(|name| format!("npm:{name}@")).unwrap_or_default() + operator?)
+}
+
+/// `^`, `~` or nothing, where a spec is that and one whole version.
+fn operator_of(spec: &str) -> Option<&'static str> {
+    let Ok(Spec::Registry { selector: Selector::Range(range), .. }) = Spec::parse(spec) else { return None };
+    let range = range.to_string();
+    let is_before_version =
+        |operator: &&str| range.strip_prefix(operator).is_some_and(|rest| Version::parse(rest).is_ok());
+    ["^", "~", ""].into_iter().find(is_before_version)
 }
 
 fn uninstalled_dependencies(dir: &Path) -> Vec<(String, String)> {

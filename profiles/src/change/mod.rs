@@ -4,6 +4,7 @@ mod commit;
 mod dependencies;
 mod draft;
 mod effect;
+mod for_pnpm;
 mod guard;
 mod plan;
 mod resolution;

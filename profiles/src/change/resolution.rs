@@ -1,6 +1,6 @@
 //! From a draft's package.json to its graph, and what follows from that for its other files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use base::{Result, files, problem};
 use bundle::check::Files;
@@ -13,7 +13,7 @@ use super::dependencies::list_once;
 use crate::Host;
 use crate::lockfile::{Lock, pnpm};
 use crate::packages::{Fetcher, Resolving, Stage};
-use crate::profile::{PATCH, PNPM_LOCK, WORKSPACE};
+use crate::profile::{PATCH, PNPM_LOCK, State};
 
 impl Draft {
     /// The versions to keep: those of dshpin.lock, unless pnpm has chosen since.
@@ -30,6 +30,12 @@ impl Draft {
             Err(_) if lock.is_some() => return Ok(locked),
             read => read?,
         };
+        // pnpm records no version for a folder.
+        pins.packages.retain(|key, package| {
+            package.source == Source::Registry
+                || package.integrity.is_some()
+                || !locked.packages.contains_key(key)
+        });
         pins.absorb(locked);
         Ok(pins)
     }
@@ -73,11 +79,16 @@ impl Draft {
         };
         let nothing = BTreeMap::new();
         let mut sources = Resolving::new(stage, lock.map_or(&nothing, |lock| &lock.graph.packages));
-        sources.reread_files = self.rules.reread_files;
+        // pnpm takes in what a path holds whenever it runs, and that must not be undone.
+        let pnpm_has_run = !self.rules.frozen && self.profile.dir.join(State::PNPM_MARKER).exists();
+        sources.reread_files = self.rules.reread_files || pnpm_has_run;
         let resolver::Resolution { mut graph, passed_over } = resolver::resolve(&request, &sources)?;
         for skipped in passed_over {
             let resolver::PassedOver { name, version, chosen, reason } = skipped;
             self.profile.context.reporter.note(&format!("chose {name} {chosen}, since {version} {reason}"));
+        }
+        if !self.rules.frozen {
+            self.list_fresh_releases(&graph, &sources)?;
         }
         // Some registries give no digest; then the first download's is the one to hold them to.
         for package in
@@ -96,30 +107,6 @@ impl Draft {
             graph.roots.entry(alias).and_modify(|edge| edge.spec = spec);
         }
         Ok(graph)
-    }
-
-    /// Tells pnpm to leave out the host's packages too, or it would install second copies.
-    pub(super) fn keep_host_packages_out(
-        &mut self,
-        graph: &Graph,
-        host: &Host,
-        kept_out: &BTreeSet<String>,
-    ) -> Result<BTreeSet<String>> {
-        let provided = host.shared()?;
-        let edges = graph.packages.values().flat_map(|package| &package.edges).chain(&graph.roots);
-        let needed = edges
-            .filter(|(alias, edge)| !edge.kind.is_peer() && provided.contains(*alias))
-            .map(|(alias, _)| alias.clone());
-        let needed: BTreeSet<_> = needed.filter(|name| !graph.overrides.0.contains_key(name)).collect();
-        self.files.files.entry(WORKSPACE.to_owned()).or_insert(crate::profile::Workspace::TEMPLATE.into());
-        // A frozen install may only write the file where there was none.
-        if self.rules.frozen && self.before.get(WORKSPACE).is_some() {
-            return Ok(kept_out.clone());
-        }
-        for name in needed.difference(kept_out) {
-            self.set_in_workspace(&["overrides", name], Some(&Overrides::DROP.into()))?;
-        }
-        Ok(needed.union(kept_out).cloned().collect())
     }
 
     /// New bundles join the list, and what is gone or no longer a bundle leaves it.

@@ -13,10 +13,6 @@ use super::{DSH, Host, HostPin, Hosts};
 impl Hosts<'_> {
     pub(super) fn link_source(&self, pin: &HostPin, checkout: &Path) -> Result<Host> {
         let (entry, manifest) = entry_package(checkout)?;
-        let dir = self.folder(pin, &manifest.json.to_string());
-        if let Some(host) = Host::open(dir.clone()) {
-            return Ok(host);
-        }
         let version = manifest.version().and_then(|version| Version::parse(version).ok());
         let version = version
             .ok_or_else(|| problem!("dsh has no version here").in_file(&manifest.file).hint("give it one"))?;
@@ -25,8 +21,9 @@ impl Hosts<'_> {
         let mut pending = VecDeque::from([entry]);
         while let Some(folder) = pending.pop_front() {
             let manifest = Manifest::read(&folder)?;
-            for (name, _) in
-                ["dependencies", "peerDependencies"].iter().flat_map(|field| manifest.dependencies(field))
+            for (name, _) in ["dependencies", "optionalDependencies", "peerDependencies"]
+                .iter()
+                .flat_map(|field| manifest.dependencies(field))
             {
                 let found = || {
                     folder
@@ -40,6 +37,11 @@ impl Hosts<'_> {
                     pending.push_back(found);
                 }
             }
+        }
+        // Installing again in the checkout may move its packages, and change no manifest.
+        let dir = self.folder(pin, &format!("{} {packages:?}", manifest.json));
+        if let Some(host) = Host::open(dir.clone()) {
+            return Ok(host);
         }
         let scratch = self.context.store.scratch_folder()?;
         let modules = scratch.path().join("node_modules");

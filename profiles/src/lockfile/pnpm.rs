@@ -6,7 +6,7 @@ use std::path::Path;
 
 use base::{Result, problem};
 use layers::{Value, secrets, yaml};
-use resolver::{Edge, EdgeKind, Graph, Overrides, Package, Source, Version, split_name};
+use resolver::{Edge, EdgeKind, Graph, Overrides, Package, Source, Spec, Version, split_name};
 
 use super::Lock;
 use super::graph::{string_map, write_list, write_map};
@@ -39,25 +39,28 @@ pub fn read(text: &str, file: &Path) -> Result<Graph> {
     let mut graph = Graph { overrides: Overrides(string_map(document.get("overrides"))), ..Graph::default() };
     // pnpm's keys for git and URLs are not always ours.
     let mut keys = BTreeMap::new();
+    let mut at_paths = BTreeMap::new();
     for (key, entry) in section("packages").entries() {
-        if let Some(package) = read_package(key, entry) {
-            keys.insert(key, package.key());
-            graph.packages.insert(package.key(), package);
+        match read_package(key, entry) {
+            Some(package) if matches!(package.source, Source::File(_)) => _ = at_paths.insert(key, package),
+            Some(package) => {
+                keys.insert(key, package.key());
+                graph.packages.insert(package.key(), package);
+            }
+            None => {}
         }
     }
-    let target = |alias: &str, reference: &str| {
-        let reference = without_peers(reference);
-        keys.get(format!("{alias}@{reference}").as_str()).or(keys.get(reference)).cloned()
-    };
+    let target = |alias: &str, reference: &str| look_up(&keys, alias, reference).cloned();
     for (key, snapshot) in section("snapshots").entries() {
         let Some(package) = keys.get(without_peers(key)).and_then(|key| graph.packages.get_mut(key)) else {
             continue;
         };
         for (field, kind) in FIELDS {
             let edge = |(alias, reference): (String, String)| {
-                (alias.clone(), Edge { kind, spec: String::new(), target: target(&alias, &reference) })
+                let target = Some(target(&alias, &reference)?);
+                Some((alias, Edge { kind, spec: String::new(), target }))
             };
-            package.edges.extend(string_map(snapshot.get(field)).into_iter().map(edge));
+            package.edges.extend(string_map(snapshot.get(field)).into_iter().filter_map(edge));
         }
     }
     let importer = section("importers").get(".").unwrap_or(&Value::Null);
@@ -65,29 +68,45 @@ pub fn read(text: &str, file: &Path) -> Result<Graph> {
         for (alias, entry) in importer.get(field).into_iter().flat_map(Value::entries) {
             let field = |key| entry.get(key).and_then(Value::as_str).unwrap_or_default();
             let spec = secrets::strip_url(field("specifier")).into_owned();
-            graph
-                .roots
-                .insert(alias.to_owned(), Edge { kind, spec, target: target(alias, field("version")) });
+            // pnpm rewrites a path to start at the profile; a lockfile keeps it as the user wrote it.
+            let local = match Spec::parse(&spec) {
+                Ok(Spec::Link(path)) => Some(Package::new(alias, Version::new(0, 0, 0), Source::Link(path))),
+                Ok(Spec::File(path)) => look_up(&at_paths, alias, field("version"))
+                    .map(|package| Package { source: Source::File(path), ..package.clone() }),
+                _ => None,
+            };
+            let target = local.as_ref().map(Package::key).or_else(|| target(alias, field("version")));
+            graph.packages.extend(local.map(|package| (package.key(), package)));
+            graph.roots.insert(alias.to_owned(), Edge { kind, spec, target });
         }
     }
     Ok(graph)
+}
+
+/// An edge gives only the reference of its package, or for an alias the whole key.
+fn look_up<'a, T>(by_key: &'a BTreeMap<&str, T>, alias: &str, reference: &str) -> Option<&'a T> {
+    let reference = without_peers(reference);
+    by_key.get(format!("{alias}@{reference}").as_str()).or(by_key.get(reference))
+}
+
+/// A source as pnpm names it. It takes a commit on GitHub as a tarball, which git can give as well.
+pub fn source_of(reference: &str) -> Option<Source> {
+    let archive =
+        reference.strip_prefix("https://codeload.github.com/").and_then(|rest| rest.split_once("/tar.gz/"));
+    let as_git =
+        archive.map(|(repository, commit)| format!("github:{repository}#{}", commit.replace('#', "&")));
+    Source::from_reference(&as_git.unwrap_or_else(|| secrets::strip_url(reference).into()))
 }
 
 fn read_package(key: &str, entry: &Value) -> Option<Package> {
     let (name, reference) = split_name(key);
     let resolution = |key| entry.get("resolution")?.get(key)?.as_str();
     let path = resolution("path").map(|path| path.trim_matches('/').to_owned());
-    let on_github =
-        || resolution("tarball")?.strip_prefix("https://codeload.github.com/")?.split_once("/tar.gz/");
-    let git = |url: &str, commit: &str| Source::Git {
-        url: secrets::strip_url(url).into(),
-        commit: commit.to_owned(),
-        path,
-    };
-    let source = match (resolution("repo").zip(resolution("commit")), on_github()) {
-        (Some((url, commit)), _) => git(url, commit),
-        (_, Some((repository, commit))) => git(&format!("https://github.com/{repository}.git"), commit),
-        _ => Source::from_reference(&secrets::strip_url(reference?))?,
+    let source = match resolution("repo").zip(resolution("commit")) {
+        Some((url, commit)) => {
+            Source::Git { url: secrets::strip_url(url).into(), commit: commit.to_owned(), path }
+        }
+        None => source_of(reference?)?,
     };
     let version =
         entry.get("version").and_then(Value::as_str).or(reference).and_then(|text| Version::parse(text).ok());

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use base::{Result, files};
 use bundle::manifest::Manifest;
-use resolver::{Edge, EdgeKind, Graph, Package, Placement, Platform, Policy, Request, Source, Unlock};
+use resolver::{Edge, EdgeKind, Graph, Package, Placement, Platform, Policy, Request, Source, Spec, Unlock};
 use runtime::{NodeNeed, Script};
 use serde_json::Value;
 
@@ -14,13 +14,22 @@ use crate::profile::Placed;
 
 /// The scripts, as event and command, that a package would run if it were approved.
 pub fn waiting_scripts(package: &Package, folder: &Path, manifest: &Value) -> Vec<(String, String)> {
-    let prepare =
-        manifest["scripts"]["prepare"].as_str().map(|command| ("prepare".to_owned(), command.to_owned()));
     match package.source {
         Source::Link(_) => Vec::new(),
-        Source::Git { .. } => prepare.into_iter().chain(runtime::install_scripts(folder, manifest)).collect(),
+        Source::Git { .. } => {
+            [packing_scripts(folder, manifest), runtime::install_scripts(folder, manifest)].concat()
+        }
         _ => runtime::install_scripts(folder, manifest),
     }
+}
+
+/// What makes a checkout into a package. As in pnpm, `prepack` counts only if the entry is not there.
+fn packing_scripts(folder: &Path, manifest: &Value) -> Vec<(String, String)> {
+    let is_unbuilt = !folder.join(manifest["main"].as_str().unwrap_or("index.js")).exists();
+    let events = ["prepare"].into_iter().chain(is_unbuilt.then_some("prepack"));
+    events
+        .filter_map(|event| Some((event.to_owned(), manifest["scripts"][event].as_str()?.to_owned())))
+        .collect()
 }
 
 impl Stage {
@@ -37,6 +46,10 @@ impl Stage {
             {
                 let manifest = Manifest::read(&self.modules().join(&placement.path))?;
                 let folder = self.modules().join(&placement.path);
+                package
+                    .bundled
+                    .iter()
+                    .try_for_each(|name| store::link_bins(&folder.join("node_modules"), name))?;
                 let mut scripts = runtime::install_scripts(&folder, &manifest.json).into_iter();
                 match scripts.try_for_each(|(event, command)| {
                     fetcher.run(package, &folder, &manifest, &event, &command)
@@ -53,10 +66,13 @@ impl Stage {
 }
 
 impl Fetcher {
-    /// Runs a git checkout's `prepare`, with its development dependencies around it.
+    /// Runs a git checkout's packing scripts, with its development dependencies around it.
     pub(super) fn prepare(&self, package: &Package, dir: &Path) -> Result<()> {
         let manifest = Manifest::read(dir)?;
-        let Some(command) = manifest.script("prepare") else { return Ok(()) };
+        let scripts = packing_scripts(dir, &manifest.json);
+        if scripts.is_empty() {
+            return Ok(());
+        }
         let fields = [
             ("peerDependencies", EdgeKind::Optional),
             ("devDependencies", EdgeKind::Required),
@@ -66,9 +82,13 @@ impl Fetcher {
         let listed = fields.iter().flat_map(|&(field, kind)| {
             manifest.dependencies(field).map(move |(name, spec)| (name, spec, kind))
         });
-        // A monorepo's own packages are not to be had; the script says so if it needed them.
-        let listed =
-            listed.filter(|(name, spec, _)| resolver::is_valid_name(name) && !spec.starts_with("workspace:"));
+        // What lies in the author's workspace is not to be had; the script says so if it needed that.
+        let can_be_had = |spec: &str| match Spec::parse(spec) {
+            Ok(Spec::File(path) | Spec::Link(path)) => dir.join(path).exists(),
+            Ok(Spec::Workspace(_)) | Err(_) => false,
+            Ok(_) => true,
+        };
+        let listed = listed.filter(|(name, spec, _)| resolver::is_valid_name(name) && can_be_had(spec));
         let request = Request {
             roots: listed.map(|(name, spec, kind)| (name.to_owned(), Edge::new(kind, spec))).collect(),
             overrides: Default::default(),
@@ -92,7 +112,7 @@ impl Fetcher {
             fs_err::rename(stage.modules(), &modules)?;
             link_bins(&modules, &layout.placed.with_bins)?;
         }
-        self.run(package, dir, &manifest, "prepare", command)
+        scripts.iter().try_for_each(|(event, command)| self.run(package, dir, &manifest, event, command))
     }
 
     fn run(

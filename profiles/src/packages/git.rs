@@ -31,8 +31,8 @@ impl Fetcher {
             return Ok(name.to_lowercase());
         }
         let scratch = self.context.store.scratch_folder()?;
-        let repository = self.repository(&spec.url, scratch.path())?;
-        let listing = repository.git(&["ls-remote", "--", &repository.url])?;
+        let (repository, listing) =
+            self.repository(&spec.url, scratch.path())?.reach(|at| at.git(&["ls-remote", "--", &at.url]))?;
         let refs: Vec<_> = listing.lines().filter_map(|line| line.split_once('\t')).collect();
         // An annotated tag is listed twice; the entry that ends in ^{} is its commit.
         let find = |name: &str| {
@@ -81,10 +81,16 @@ impl Fetcher {
         let repository = self.repository(url, scratch.path())?;
         repository.git(&["init", "-q"])?;
         // Not every server lets a commit be fetched by its id.
-        repository
-            .git(&["fetch", "-q", "--depth=1", "--", &repository.url, commit])
-            .or_else(|_| repository.fetch_all())?;
-        repository.git(&["checkout", "-q", commit, "--"])?;
+        let (repository, _) = repository.reach(|at| {
+            at.git(&["fetch", "-q", "--depth=1", "--", &at.url, commit]).or_else(|_| at.fetch_all())
+        })?;
+        repository.git(&["checkout", "-q", commit, "--"]).map_err(|problem| {
+            match repository.git(&["cat-file", "-e", commit]) {
+                Ok(_) => problem,
+                Err(_) => problem!("{} has no commit {commit}", repository.shown())
+                    .hint("check what follows the # in the spec, or move to another commit with `update`"),
+            }
+        })?;
         if scratch.path().join(".gitmodules").exists() {
             repository.git(&["remote", "add", "--", "origin", &repository.url])?;
             repository.git(&["submodule", "update", "-q", "--init", "--recursive"])?;
@@ -128,6 +134,16 @@ impl Repository<'_> {
         secrets::strip_url(&self.url).into_owned()
     }
 
+    /// A private repository on a well-known host is usually open to the user's ssh key.
+    fn reach(self, request: impl Fn(&Self) -> Result<String>) -> Result<(Self, String)> {
+        let problem = match request(&self) {
+            Ok(answer) => return Ok((self, answer)),
+            Err(problem) => problem,
+        };
+        let over_ssh = GitSpec::over_ssh(&self.url).map(|url| Self { url, ..self });
+        over_ssh.and_then(|other| request(&other).ok().map(|answer| (other, answer))).ok_or(problem)
+    }
+
     fn fetch_all(&self) -> Result<String> {
         self.git(&["fetch", "-q", "--tags", "--", &self.url, "+refs/heads/*:refs/remotes/origin/*"])
     }
@@ -150,7 +166,7 @@ impl Repository<'_> {
         {
             command.env_remove(variable);
         }
-        if !std::io::stdin().is_terminal() {
+        if !std::io::stdin().is_terminal() || GitSpec::over_ssh(&self.url).is_some() {
             command.env("GIT_TERMINAL_PROMPT", "0");
         }
         let output = command.args(arguments).current_dir(self.dir).stdin(Stdio::null()).output();
@@ -160,7 +176,8 @@ impl Repository<'_> {
             return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
         }
         let said = String::from_utf8_lossy(&output.stderr);
-        let cause = said.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        let is_cause = |line: &&str| !line.trim().is_empty() && !line.to_lowercase().starts_with("warning:");
+        let cause = said.lines().find(is_cause).unwrap_or_default();
         let cause: Vec<_> = cause.split('\'').map(secrets::strip_url).collect();
         Err(problem!("git cannot fetch {}: {}", self.shown(), cause.join("'").trim_start_matches("fatal: "))
             .hint("check the address and your access; for a private repository use git+ssh://"))

@@ -1,16 +1,16 @@
 //! The resolver's view of the world: registries, repositories, URLs and folders.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use base::{Result, files, problem, text};
-use layers::secrets;
+use jiff::Timestamp;
 use resolver::{Detail, Freshness, Manifest, Package, Packument, Source, Sources, Spec, Version};
 use store::Integrity;
 
 use super::{Fetcher, Stage, missing_path};
-use crate::profile::{MANIFEST, local_path, slashed};
+use crate::profile::{MANIFEST, State, local_path, slashed};
 
 pub struct Resolving<'a> {
     stage: &'a Stage,
@@ -20,21 +20,47 @@ pub struct Resolving<'a> {
     pub reread_files: bool,
     /// A registry could not be asked, as opposed to having answered no.
     pub network_failed: Cell<bool>,
+    /// The documents that versions were chosen from.
+    consulted: RefCell<HashMap<String, Arc<Packument>>>,
 }
 
 impl<'a> Resolving<'a> {
     pub fn new(stage: &'a Stage, locked: &'a BTreeMap<String, Package>) -> Self {
-        Self { stage, locked, reread_files: false, network_failed: Cell::new(false) }
+        Self {
+            stage,
+            locked,
+            reread_files: false,
+            network_failed: Cell::new(false),
+            consulted: RefCell::default(),
+        }
+    }
+
+    /// Whether a version that was just chosen came out after `time`, as far as its registry says.
+    pub fn is_newer_than(&self, package: &Package, time: Timestamp) -> bool {
+        let consulted = self.consulted.borrow();
+        let Some(document) = consulted.get(&package.name).filter(|_| package.source == Source::Registry)
+        else {
+            return false;
+        };
+        // An abbreviated document has only the time of its last change.
+        let in_full = || {
+            document.modified.filter(|modified| *modified > time)?;
+            let registry = &self.stage.fetcher().registry;
+            registry
+                .packument(&package.name, Detail::Full, Freshness::Fresh)
+                .ok()??
+                .published(&package.version)
+        };
+        document.published(&package.version).or_else(in_full).is_some_and(|published| published > time)
     }
 }
 
 impl Sources for Resolving<'_> {
     fn packument(&self, name: &str, detail: Detail, freshness: Freshness) -> Result<Option<Arc<Packument>>> {
-        self.stage
-            .fetcher()
-            .registry
-            .packument(name, detail, freshness)
-            .inspect_err(|_| self.network_failed.set(true))
+        let answer = self.stage.fetcher().registry.packument(name, detail, freshness);
+        let document = answer.inspect_err(|_| self.network_failed.set(true))?;
+        self.consulted.borrow_mut().extend(document.clone().map(|document| (name.to_owned(), document)));
+        Ok(document)
     }
 
     fn prefetch(&self, name: &str, detail: Detail, freshness: Freshness) {
@@ -53,7 +79,11 @@ impl Sources for Resolving<'_> {
             }
             (_, Some(locked)) => Ok(locked.clone()),
             (Source::Registry, None) => fetcher.describe_release(pinned),
-            (source, None) => fetcher.open(Some(&pinned.name), source.clone(), pinned.integrity.clone()),
+            // pnpm goes on with a link that leads nowhere, too.
+            (Source::Link(path), None) if !fetcher.has_path(path) => Ok(pinned.clone()),
+            (source, None) => fetcher
+                .open(Some(&pinned.name), source.clone(), pinned.integrity.clone())
+                .or_else(|problem| fetcher.describe_pnpms_copy(pinned).ok_or(problem)),
         }
     }
 
@@ -68,7 +98,7 @@ impl Fetcher {
         let source = match spec {
             Spec::Git(git) => {
                 let commit = self.git_commit(git)?;
-                Source::Git { url: secrets::strip_url(&git.url).into(), commit, path: git.path.clone() }
+                Source::Git { url: self.without_credentials(&git.url), commit, path: git.path.clone() }
             }
             Spec::Url(url) => Source::Url(self.without_credentials(url)),
             Spec::File(path) => Source::File(path.clone()),
@@ -117,12 +147,8 @@ impl Fetcher {
         let Package { name, version, .. } = pinned;
         let integrity = pinned.integrity.as_deref().and_then(|text| Integrity::parse(text).ok());
         let stored = integrity.filter(|integrity| self.context.store.has_tarball(integrity));
-        let installed = || {
-            let manifest: Manifest =
-                text::read_json(&self.dir.join("node_modules").join(name).join(MANIFEST)).ok()?;
-            (manifest.name() == Some(name) && manifest.version().as_ref() == Some(version))
-                .then_some(manifest)
-        };
+        let installed =
+            || self.installed(name).filter(|manifest| manifest.version().as_ref() == Some(version));
         let listed = |freshness| -> Result<_> {
             Ok(self
                 .registry
@@ -140,6 +166,22 @@ impl Fetcher {
         };
         let package = manifest.package(name, version.clone(), Source::Registry)?;
         Ok(Package { integrity: pinned.integrity.clone().or(package.integrity), ..package })
+    }
+
+    /// For a tarball, folder or repository that has gone since pnpm installed from it.
+    fn describe_pnpms_copy(&self, pinned: &Package) -> Option<Package> {
+        let manifest = self.installed(&pinned.name).filter(|_| self.dir.join(State::PNPM_MARKER).exists())?;
+        let package = manifest.package(&pinned.name, manifest.version()?, pinned.source.clone()).ok()?;
+        Some(Package { integrity: pinned.integrity.clone(), ..package })
+    }
+
+    pub(super) fn is_out_of_reach(&self, package: &Package) -> bool {
+        self.git_tarball(package, false).is_err()
+    }
+
+    fn installed(&self, name: &str) -> Option<Manifest> {
+        let file = self.dir.join("node_modules").join(name).join(MANIFEST);
+        text::read_json(&file).ok().filter(|manifest: &Manifest| manifest.name() == Some(name))
     }
 
     fn workspace_member(&self, name: &str, wanted: &str) -> Result<String> {

@@ -1,5 +1,7 @@
 //! The settings of pnpm-workspace.yaml that dshpin honours.
 
+mod approvals;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -7,8 +9,9 @@ use base::{Result, problem, text};
 use bundle::manifest::is_host_package;
 use jiff::{SignedDuration, Timestamp};
 use layers::{Value, yaml};
-use resolver::{MinimumAge, Overrides, Package, Range, Source, split_name};
+use resolver::{MinimumAge, Overrides, Package, Range, Spec, split_name};
 
+pub use self::approvals::Approvals;
 use super::{MANIFEST, ProfileManifest, WORKSPACE};
 
 #[derive(Clone, Default)]
@@ -32,7 +35,8 @@ impl Workspace {
 
     pub fn parse(bytes: Option<&[u8]>, dir: &Path, manifest: &ProfileManifest) -> Result<Self> {
         let file = dir.join(WORKSPACE);
-        let settings = yaml::parse(&text::decode(bytes.unwrap_or_default(), &file)?, &file)?;
+        let text = text::decode(bytes.unwrap_or_default(), &file)?;
+        let settings = yaml::parse(&text, &file)?;
         // pnpm 10 and earlier also read these from package.json.
         let legacy = yaml::parse(&manifest.json["pnpm"].to_string(), &dir.join(MANIFEST))?;
         let setting = |key: &str| settings.get(key).or(legacy.get(key)).unwrap_or(&Value::Null);
@@ -49,7 +53,13 @@ impl Workspace {
                 Value::String(value) => Ok((name.to_owned(), value.clone())),
                 _ => Err(invalid(key, &format!("needs the value of {name} in quotes"))),
             };
-            setting(key).entries().map(pair).collect()
+            // dshpin adds to the workspace file's maps, which must not hide those of package.json.
+            [&legacy, &settings]
+                .into_iter()
+                .filter_map(|source| source.get(key))
+                .flat_map(Value::entries)
+                .map(pair)
+                .collect()
         };
 
         let (kept_out, mut overrides): (BTreeMap<_, _>, BTreeMap<_, _>) = pairs("overrides")?
@@ -83,9 +93,16 @@ impl Workspace {
         let allowed = strings("onlyBuiltDependencies").into_iter().map(|key| (key, true));
         let ignored = strings("ignoredBuiltDependencies").into_iter().map(|key| (key, false));
         // Any other value is pnpm's placeholder for a choice not yet made.
-        let decided = setting("allowBuilds")
-            .entries()
-            .filter_map(|(key, value)| Some((key.to_owned(), value.as_bool()?)));
+        let decided = [&legacy, &settings]
+            .into_iter()
+            .filter_map(|source| source.get("allowBuilds"))
+            .flat_map(Value::entries);
+        let decided = decided.filter_map(|(key, value)| Some((key.to_owned(), value.as_bool()?)));
+        let is_held = |key: &str| {
+            let line = setting("allowBuilds").line_of(key).and_then(|line| text.lines().nth(line - 1));
+            line.is_some_and(|line| line.trim_end().ends_with(Approvals::UNDECIDED))
+        };
+        let decided = decided.filter(|(key, allowed)| *allowed || !is_held(key));
         Ok(Self {
             overrides: Overrides(overrides),
             kept_out: kept_out.into_keys().collect(),
@@ -93,7 +110,7 @@ impl Workspace {
             approvals: Approvals {
                 rules: allowed.chain(ignored).chain(decided).collect(),
                 everything: setting("dangerouslyAllowAllBuilds").as_bool() == Some(true),
-                direct: dependencies.into_keys().collect(),
+                direct: dependencies.values().filter_map(|edge| Spec::parse(&edge.spec).ok()).collect(),
             },
             minimum_age: (minutes > 0.0).then(|| MinimumAge {
                 now: Timestamp::now(),
@@ -112,35 +129,7 @@ impl Workspace {
     }
 }
 
-/// Which packages may run their build scripts.
-#[derive(Clone, Debug, Default)]
-pub struct Approvals {
-    pub rules: BTreeMap<String, bool>,
-    everything: bool,
-    direct: BTreeSet<String>,
-}
-
-impl Approvals {
-    /// How to name a package when approving it.
-    pub fn selector(package: &Package) -> String {
-        if package.source == Source::Registry { package.name.clone() } else { package.key() }
-    }
-
-    /// `None` when the user has not said.
-    pub fn verdict(&self, package: &Package) -> Option<bool> {
-        // Anyone can give a tarball or a repository an approved name, so only the user's own count.
-        let name_counts = package.source == Source::Registry || self.direct.contains(&package.name);
-        let applies =
-            |selector: &str| selector == package.key() || (name_counts && selects(selector, package));
-        let rules = self
-            .rules
-            .iter()
-            .filter(|(selector, _)| selector.starts_with(&package.name) && applies(selector));
-        let closest = rules.max_by_key(|(selector, _)| selector.len());
-        closest.map(|(_, allowed)| *allowed).or(self.everything.then_some(true))
-    }
-}
-
+/// Whether `NAME[@RANGE]` means a package.
 fn selects(selector: &str, package: &Package) -> bool {
     let (name, range) = split_name(selector);
     name == package.name

@@ -1,0 +1,133 @@
+//! What pnpm-workspace.yaml must say, so that pnpm can go on from what dshpin has installed.
+
+use std::collections::BTreeSet;
+
+use base::Result;
+use bundle::check::Files;
+use bundle::manifest::Manifest;
+use jiff::{SignedDuration, Timestamp};
+use layers::{Value, yaml};
+use resolver::{Graph, Overrides, Package, Platform, Source, split_name};
+
+use super::Draft;
+use crate::Host;
+use crate::packages::{Layout, Resolving, waiting_scripts};
+use crate::profile::{Approvals, WORKSPACE, Workspace};
+
+/// pnpm's own `minimumReleaseAge`, where none is set.
+const DEFAULT_AGE: SignedDuration = SignedDuration::from_hours(24);
+
+impl Draft {
+    /// Tells pnpm to leave out the host's packages too, or it would install second copies.
+    pub(super) fn keep_host_packages_out(
+        &mut self,
+        graph: &Graph,
+        host: &Host,
+        kept_out: &BTreeSet<String>,
+    ) -> Result<BTreeSet<String>> {
+        let provided = host.shared()?;
+        let edges = graph.packages.values().flat_map(|package| &package.edges).chain(&graph.roots);
+        let needed = edges
+            .filter(|(alias, edge)| !edge.kind.is_peer() && provided.contains(*alias))
+            .map(|(alias, _)| alias.clone());
+        let mut needed: BTreeSet<_> = needed.filter(|name| !graph.overrides.0.contains_key(name)).collect();
+        self.files.files.entry(WORKSPACE.to_owned()).or_insert(Workspace::TEMPLATE.into());
+        // A frozen install may only write the file where there was none.
+        if self.rules.frozen && self.before.get(WORKSPACE).is_some() {
+            return Ok(kept_out.clone());
+        }
+        for name in needed.difference(kept_out) {
+            self.set_in_workspace(&["overrides", name], Some(&Overrides::DROP.into()))?;
+        }
+        for name in kept_out {
+            // An earlier host had it, and this one does not.
+            if graph.packages.values().any(|package| package.name == *name) {
+                self.set_in_workspace(&["overrides", name], None)?;
+            } else {
+                needed.insert(name.clone());
+            }
+        }
+        Ok(needed)
+    }
+
+    /// pnpm refuses a lockfile with a version of the last day, unless that is listed, as it lists its own.
+    pub(super) fn list_fresh_releases(&mut self, graph: &Graph, sources: &Resolving) -> Result<()> {
+        let since = Timestamp::now() - DEFAULT_AGE;
+        let is_fresh = |package: &&Package| sources.is_newer_than(package, since);
+        let fresh: Vec<_> = graph.packages.values().filter(is_fresh).map(|p| Value::from(p.key())).collect();
+        if fresh.is_empty() {
+            return Ok(());
+        }
+        let settings = self.workspace_settings()?;
+        let listed = settings.get("minimumReleaseAgeExclude").map_or(&[][..], Value::items);
+        let all: Vec<_> =
+            listed.iter().chain(fresh.iter().filter(|key| !listed.contains(key))).cloned().collect();
+        if settings.get("minimumReleaseAge").is_some() || all.len() == listed.len() {
+            return Ok(());
+        }
+        self.set_in_workspace(&["minimumReleaseAgeExclude"], Some(&all.into()))
+    }
+
+    /// pnpm fails on a build script that it has no answer for, and for a package from elsewhere than a
+    /// registry takes only an answer that names the exact source.
+    pub(super) fn answer_builds(&mut self, graph: &Graph, layout: &Layout, packages: &Files) -> Result<()> {
+        let mut is_unanswered = !layout.unapproved.is_empty();
+        let is_foreign = |package: &Package| !matches!(package.source, Source::Registry | Source::Link(_));
+        let has_foreign = graph.packages.values().any(is_foreign);
+        let placements = if has_foreign { resolver::hoist(graph, &Platform::current())? } else { Vec::new() };
+        for placement in placements {
+            let package = &graph.packages[&placement.key];
+            let has_scripts = || {
+                let folder = packages.locate(&self.profile.modules().join(&placement.path))?;
+                waiting_scripts(package, &folder, &Manifest::read(&folder).ok()?.json).pop()
+            };
+            if !is_foreign(package) || has_scripts().is_none() {
+                continue;
+            }
+            let manifest = self.manifest()?;
+            let approvals = self.files.workspace(&manifest)?.approvals;
+            match (&package.source, approvals.verdict(package)) {
+                // pnpm names a path by the way there from the profile, which a copy does not share.
+                (Source::File(_), _) => is_unanswered = true,
+                _ if approvals.everything || approvals.rules.contains_key(&placement.key) => {}
+                (_, Some(verdict)) => self.decide_build_anew(&placement.key, verdict)?,
+                (Source::Git { .. }, None) => self.hold_build(&placement.key)?,
+                (_, None) => {}
+            }
+        }
+        if is_unanswered && self.workspace_settings()?.get("strictDepBuilds").is_none() {
+            self.set_in_workspace(&["strictDepBuilds"], Some(&false.into()))?;
+        }
+        Ok(())
+    }
+
+    /// Records a decision in place of the earlier ones that it covers.
+    pub fn decide_build_anew(&mut self, selector: &str, allowed: bool) -> Result<()> {
+        let settings = self.workspace_settings()?;
+        for (key, _) in settings.get("allowBuilds").into_iter().flat_map(Value::entries) {
+            if split_name(key).1.is_some() && (key == selector || split_name(key).0 == selector) {
+                self.set_in_workspace(&["allowBuilds", key], None)?;
+            }
+        }
+        self.decide_build(selector, allowed)
+    }
+
+    /// Tells pnpm no, with a comment by which dshpin knows that the user has yet to decide.
+    fn hold_build(&mut self, key: &str) -> Result<()> {
+        self.set_in_workspace(&["allowBuilds", key], Some(&false.into()))?;
+        let line = self.workspace_settings()?.get("allowBuilds").and_then(|rules| rules.line_of(key));
+        let mark = |(number, text): (usize, &str)| match text.trim_end() {
+            entry if Some(number) == line && entry.ends_with(": false") => {
+                format!("{entry} {}{}", Approvals::UNDECIDED, &text[entry.len()..])
+            }
+            _ => text.to_owned(),
+        };
+        let marked: String = (1..).zip(self.workspace_text()?.split_inclusive('\n')).map(mark).collect();
+        self.files.set(WORKSPACE, marked);
+        Ok(())
+    }
+
+    fn workspace_settings(&self) -> Result<Value> {
+        yaml::parse(&self.workspace_text()?, &self.profile.dir.join(WORKSPACE))
+    }
+}
