@@ -1,1 +1,17 @@
 //! Command lines, sources, registries and profiles that dsh users already have.
+
+mod builds;
+mod dumps;
+mod git;
+mod hosts;
+mod launcher;
+mod newer_hosts;
+#[cfg(unix)]
+mod node;
+mod pnpm;
+mod ranges;
+mod registries;
+mod repository;
+mod sources;
+mod take_over;
+mod verbs;

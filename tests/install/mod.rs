@@ -1,3 +1,8 @@
 //! The main job: add a bundle, lock it, and boot it.
 
+mod failures;
 mod first_run;
+mod metadata;
+mod profile_files;
+mod real_packages;
+mod resolving;

@@ -1,0 +1,123 @@
+use super::repository::Repository;
+use crate::support::*;
+
+fn greeter(version: &str) -> Package {
+    Package::bundle("greeter", version)
+}
+
+#[test]
+fn every_way_to_name_a_repository_works() {
+    let sandbox = Sandbox::new();
+    sandbox.publish(Package::new("leaf", "1.0.0"));
+    let repository = Repository::of(&sandbox, &greeter("1.0.0").dep("leaf", "1"));
+    let commit = repository.git("rev-parse HEAD");
+    for spec in [
+        &repository.spec(),
+        "github:acme/greeter",
+        "acme/greeter",
+        "greeter@github:acme/greeter#HEAD",
+        "https://github.com/acme/greeter",
+        "https://github.com/acme/greeter/tree/main",
+        "https://example.com/acme/greeter.git",
+        "git+https://example.com/acme/greeter.git",
+        "git+https://example.com:acme/greeter.git",
+        "git+ssh://git@example.com/acme/greeter.git",
+        "git+ssh://git@example.com:acme/greeter.git",
+        "git@example.com:acme/greeter.git",
+    ] {
+        sandbox.plugin(&format!("add {spec}")).ok().says(&["+ row greeter", "+ leaf 1.0.0", &commit]);
+        assert!(!sandbox.web("node_modules/greeter/.git").exists());
+        sandbox.plugin("remove greeter").ok();
+    }
+}
+
+#[test]
+fn a_branch_tag_commit_or_range_follows_the_hash() {
+    let sandbox = Sandbox::new();
+    let repository = Repository::of(&sandbox, &greeter("1.0.0"));
+    let first = repository.git("rev-parse HEAD");
+    repository.commit(&greeter("1.1.0"));
+    repository.git("tag -a v1.1.0 -m release");
+    repository.commit(&greeter("2.0.0"));
+    repository.git("tag 2.0.0");
+    repository.git("branch feature/x");
+    repository.commit(&greeter("3.0.0"));
+    for (reference, version) in [
+        (&first[..], "1.0.0"),
+        ("v1.1.0", "1.1.0"),
+        (&first[..8], "1.0.0"),
+        ("feature/x", "2.0.0"),
+        ("semver:^1.0.0", "1.1.0"),
+        ("semver:%3E1", "2.0.0"),
+    ] {
+        sandbox.plugin(&format!("add github:acme/greeter#{reference}")).ok();
+        assert_eq!(sandbox.installed("greeter").unwrap(), version, "{reference}");
+    }
+    for (spec, cause) in [
+        ("greeter#nope", "no branch, tag or commit `nope`"),
+        ("greeter#semver:^9", "no tag that matches ^9"),
+        (&format!("greeter#{}", "1".repeat(40)), "has no commit 1111"),
+        ("greeter#path:nope", "no package.json in nope"),
+        ("nope", "cannot fetch https://github.com/acme/nope.git"),
+    ] {
+        sandbox.refuses(&format!("plugin --profile web add github:acme/{spec}")).says(&[cause]);
+    }
+}
+
+#[test]
+fn a_package_may_be_a_folder_of_the_repository() {
+    let sandbox = Sandbox::new();
+    let repository = Repository::of(&sandbox, &Package::new("mono", "0.0.0"));
+    greeter("1.0.0").write_to(&repository.dir.join("packages/greeter"));
+    repository.commit(&Package::new("mono", "0.0.0"));
+    sandbox.plugin("add github:acme/mono#main&path:/packages/greeter").ok().says(&["+ row greeter"]);
+    sandbox.run("lock --check --profile web").ok();
+}
+
+#[test]
+fn the_commit_is_locked_until_update() {
+    let sandbox = Sandbox::new();
+    let repository = Repository::of(&sandbox, &greeter("1.0.0"));
+    sandbox.publish(Package::new("top", "1.0.0").dep("greeter", "github:acme/greeter#main"));
+    sandbox.plugin("add top").ok();
+    let next = repository.commit(&greeter("1.1.0"));
+
+    [sandbox.web("node_modules"), sandbox.store.clone()]
+        .iter()
+        .for_each(|dir| base::files::remove(dir).unwrap());
+    sandbox.plugin("install --frozen-lockfile").ok();
+    assert_eq!(sandbox.installed("greeter").unwrap(), "1.0.0");
+    sandbox.plugin("update greeter").ok().says(&[&next]);
+    assert_eq!(sandbox.installed("greeter").unwrap(), "1.1.0");
+
+    [sandbox.web("node_modules"), repository.dir].iter().for_each(|dir| base::files::remove(dir).unwrap());
+    sandbox.plugin("install --offline").ok();
+}
+
+#[test]
+fn a_private_repository_on_github_is_reached_over_ssh() {
+    let sandbox = Sandbox::new();
+    Repository::of(&sandbox, &greeter("1.0.0"));
+    Repository::serve_as(&sandbox, &["git@github.com:"]);
+    sandbox.plugin("add github:acme/greeter").ok().says(&["git+https://github.com/acme/greeter.git#"]);
+}
+
+#[test]
+fn a_password_in_the_spec_is_used_and_stays_in_package_json() {
+    let sandbox = Sandbox::new();
+    Repository::of(&sandbox, &greeter("1.0.0"));
+    Repository::serve_as(&sandbox, &["https://ada:hunter2@example.com/"]);
+    let spec = "git+https://ada:hunter2@example.com/acme";
+    sandbox.plugin(&format!("add {spec}/greeter.git")).ok().omits("hunter2");
+    for failing in ["nope.git", "greeter.git#-x", "greeter.git#nope"] {
+        sandbox.refuses(&format!("plugin --profile web add {spec}/{failing}")).omits("hunter2");
+    }
+    for line in
+        ["plugin --profile web list --json", "plugin --profile web why greeter", "profile history web"]
+    {
+        sandbox.run(line).ok().omits("hunter2");
+    }
+    for file in ["dshpin.lock", "pnpm-lock.yaml"] {
+        assert!(!sandbox.read(sandbox.web(file)).contains("hunter2"), "{file}");
+    }
+}
