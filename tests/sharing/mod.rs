@@ -1,1 +1,17 @@
-//! A locked profile is the same everywhere, and its tree can be compared and explained.
+//! Profiles that several people and machines share.
+
+mod archives;
+mod diff;
+mod drift;
+mod explain;
+mod export;
+mod formats;
+mod guide;
+mod helpers;
+mod host_upgrades;
+mod import;
+mod lock;
+mod merges;
+mod profiles;
+mod secrets;
+mod set;

@@ -76,6 +76,13 @@ fn mistyped(line: &str) -> Option<&'static str> {
         Some(NO_TABS)
     } else if !indentation.is_ascii() {
         Some("indent with ordinary spaces, not full-width or no-break ones")
+    } else if content.starts_with("```") {
+        Some("delete the ``` lines, which come from Markdown")
+    } else if content[key.len()..]
+        .strip_prefix(':')
+        .is_some_and(|rest| rest.starts_with(['\u{a0}', '\u{3000}']))
+    {
+        Some("put an ordinary space after the `:`, not a full-width or no-break one")
     } else if key.contains('：') {
         Some("replace the full-width colon `：` with `: `")
     } else {

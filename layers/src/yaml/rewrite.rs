@@ -46,6 +46,10 @@ pub(crate) fn rewrite(text: &str, file: &Path, dialect: Dialect, old: &Value, ne
     if old.same(new) {
         return Ok(text.to_owned());
     }
+    // The editor finds lines by their line feeds.
+    if text.contains('\r') && !text.contains('\n') {
+        return Ok(rewrite(&text.replace('\r', "\n"), file, dialect, old, new)?.replace('\n', "\r"));
+    }
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mark = &text[..text.len() - body.len()];
     let line_end = line_end(body);

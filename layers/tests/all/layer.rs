@@ -40,3 +40,15 @@ fn a_digest_covers_values_but_not_form_or_secrets() {
     assert_eq!(original, digest("# note\r\n- {id: 'a', config: {x: 1.0, apiKey: two}}\r\n"));
     assert_ne!(original, digest("- id: a\n  config: {x: 2, apiKey: one}\n"));
 }
+
+#[test]
+fn a_slip_from_pasting_is_named_at_its_line() {
+    for (text, line, hint) in [
+        ("- id: a\n\tdisabled: true\n", 2, "not tabs"),
+        ("```yaml\n- id: a\n```\n", 1, "Markdown"),
+        ("- id:\u{a0}a\n  disabled: true\n", 1, "ordinary space"),
+    ] {
+        let problem = read(text).unwrap_err();
+        assert!(problem.line == Some(line) && problem.hint.as_ref().unwrap().contains(hint), "{problem:?}");
+    }
+}

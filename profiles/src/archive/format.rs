@@ -12,15 +12,13 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use resolver::{Package, Source};
 use serde::{Deserialize, Serialize};
-use store::{Integrity, Store};
+use store::{Integrity, Meter, Store};
 
 use crate::profile::{Snapshot, append};
 
 const FORMAT: u64 = 1;
 const ABOUT: &str = "export.json";
 const MAX_PROFILE_FILES: usize = 10_000;
-/// What may follow the last entry; tar programs pad to a whole block.
-const MAX_PADDING_BYTES: u64 = 1 << 20;
 
 #[derive(Deserialize, Serialize)]
 struct About {
@@ -76,13 +74,15 @@ pub fn read(file: &Path, store: &Store) -> Result<(Snapshot, PackedCommits)> {
             .hint("copy it again, or make a new one with `dshpin profile export`")
     };
     let (mut files, mut about) = (Snapshot::empty(file), None);
-    let mut archive = tar::Archive::new(GzDecoder::new(fs_err::File::open(file)?));
+    let meter = Meter::default();
+    let mut archive = meter.archive(GzDecoder::new(fs_err::File::open(file)?));
     for entry in archive.entries()? {
         let mut entry = entry.map_err(|error| damaged(&error))?;
+        meter.allow(entry.size());
         let path = String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").to_owned();
         let (kind, tarball) =
             (entry.header().entry_type(), path.strip_prefix("packages/").and_then(Integrity::from_file_name));
-        if kind.is_dir() {
+        if kind.is_dir() && entry.size() == 0 {
             continue;
         } else if path == ABOUT {
             let mut bytes = Vec::new();
@@ -106,8 +106,7 @@ pub fn read(file: &Path, store: &Store) -> Result<(Snapshot, PackedCommits)> {
         }
     }
     // The checksum is at the very end.
-    io::copy(&mut archive.into_inner().take(MAX_PADDING_BYTES), &mut io::sink())
-        .map_err(|error| damaged(&error))?;
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(|error| damaged(&error))?;
 
     let (about, found) = (about.ok_or_else(|| damaged(&format!("it has no {ABOUT}")))?, digests(&files));
     for name in about.files.keys().chain(found.keys()).collect::<BTreeSet<_>>() {
