@@ -16,7 +16,7 @@ impl Checker {
         let (client, exports) = (&manifest.json["dsh"]["client"], &manifest.json["exports"]);
         let is_for_web = !client.is_null() && client["platform"].as_str().is_none_or(|it| it == "web");
         let Some(name) = manifest.name().filter(|_| is_for_web) else { return };
-        if self.followed.insert(manifest.file.clone(), Severity::Error).is_some() {
+        if !self.clients.insert(manifest.file.clone()) {
             return;
         }
         // The web app reads the declaration through `exports`, and passes over a package that hides it.

@@ -1,4 +1,4 @@
-//! Follows a row's module through its own files, checking each import.
+//! Follows a row's module through its own files and into its dependencies, checking each import.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,18 @@ use crate::manifest::is_host_package;
 const MAX_FOREIGN_BYTES: u64 = 256 << 10;
 /// More would only bury the first.
 const MAX_FINDINGS_PER_FILE: usize = 20;
+
+/// How closely a file is looked at. Parsing every dependency would take longer than installing them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reach {
+    /// The plugin's own.
+    Plugin,
+    /// In a dependency that counts on a package that it does not bring, which is where installs differ.
+    /// Only what is certain to fail is reported.
+    Dependency,
+    /// The entry of any other dependency: the modules that it loads must exist.
+    Entry,
+}
 
 /// A place that loads a module: an import, or a row.
 pub struct Site<'a> {
@@ -139,15 +151,17 @@ impl Checker {
     /// Checks `entry` and all of its own files that it loads.
     pub(super) fn follow(&mut self, entry: PathBuf, severity: Severity) {
         // Files that are sure to load go first, so that a fault is reported once, at its full severity.
-        let mut pending = VecDeque::from([(entry, severity)]);
-        while let Some((file, severity)) = pending.pop_front() {
-            if !is_script(&file) || self.followed.get(&file).is_some_and(|&before| before <= severity) {
+        let mut pending = VecDeque::from([(entry, Reach::Plugin, severity)]);
+        while let Some((file, reach, severity)) = pending.pop_front() {
+            let (key, earlier) = ((file.clone(), reach), self.findings.len());
+            if !is_script(&file) || self.followed.get(&key).is_some_and(|&before| before <= severity) {
                 continue;
             }
-            self.followed.insert(file.clone(), severity);
+            self.followed.insert(key, severity);
             let module = self.modules.load(&file);
             let source = match module.as_ref() {
                 Ok(source) => source,
+                Err(finding) if reach != Reach::Plugin && !finding.is_error() => continue,
                 Err(finding) => {
                     self.report(finding.severity.max(severity), finding.problem.clone());
                     continue;
@@ -157,28 +171,43 @@ impl Checker {
                 self.report(severity, Problem::new(&fault.cause).hint(fault.hint).at(&file, fault.line));
             }
             let limit = self.findings.len() + MAX_FINDINGS_PER_FILE;
-            let (certain, uncertain): (Vec<_>, _) =
+            let (certain, uncertain): (Vec<_>, Vec<_>) =
                 source.imports.iter().partition(|it| it.kind.is_certain());
-            for import in certain.into_iter().chain(uncertain) {
+            for import in certain.into_iter().chain(uncertain.into_iter().filter(|_| reach == Reach::Plugin))
+            {
                 let severity = if import.kind.is_certain() { severity } else { Severity::Warning };
                 let has_error = self.findings.last().is_some_and(base::Finding::is_error);
                 if self.findings.len() >= limit && (has_error || severity == Severity::Warning) {
                     break;
                 }
-                match self.import(&file, import, severity) {
-                    Some(next) if severity == Severity::Error => pending.push_front((next, severity)),
+                match self.import(&file, import, reach, severity) {
+                    Some((next, reach)) if severity == Severity::Error => {
+                        pending.push_front((next, reach, severity))
+                    }
                     // What loads lazily cannot stop a boot, so only its author is told about it.
-                    Some(next) if import.kind != ImportKind::Dynamic || self.draft.is_some() => {
-                        pending.push_back((next, severity));
+                    Some((next, Reach::Plugin))
+                        if import.kind != ImportKind::Dynamic || self.draft.is_some() =>
+                    {
+                        pending.push_back((next, Reach::Plugin, severity));
                     }
                     _ => {}
                 }
             }
+            if reach != Reach::Plugin {
+                let found = self.findings.split_off(earlier);
+                self.findings.extend(found.into_iter().filter(base::Finding::is_error));
+            }
         }
     }
 
-    /// Checks one import, and returns its file if that is one of the importer's own.
-    fn import(&mut self, file: &Path, import: &Import, severity: Severity) -> Option<PathBuf> {
+    /// Checks one import, and returns its file if that is to be followed.
+    fn import(
+        &mut self,
+        file: &Path,
+        import: &Import,
+        reach: Reach,
+        severity: Severity,
+    ) -> Option<(PathBuf, Reach)> {
         let Import { specifier, kind, line, .. } = import;
         if *kind == ImportKind::UndefinedRequire {
             let problem = problem!("`require` is not defined in an ES module").at(file, *line);
@@ -199,10 +228,40 @@ impl Checker {
         };
         if extension(&target) == "json" && site.rules == Rules::Import {
             self.json_import(&site, import);
-        } else if !import.names.is_empty() && (is_own || self.is_worth_parsing(&target)) {
+        } else if reach != Reach::Entry
+            && !import.names.is_empty()
+            && (is_own || self.is_worth_parsing(&target))
+        {
             self.named_imports(&site, &import.names, &target);
         }
-        is_own.then_some(target)
+        let reach = match package_name(specifier).filter(|_| !is_own) {
+            None => (is_own && reach != Reach::Entry).then_some(reach),
+            Some(_) if self.draft.is_some() || self.modules.resolver.is_in_host(&target) => None,
+            Some(name) => self.reach_into(&target, name, reach),
+        };
+        Some((target, reach?))
+    }
+
+    /// How to look at `file`, by which a file with the reach `from` enters the package `name`.
+    fn reach_into(&mut self, file: &Path, name: &str, from: Reach) -> Option<Reach> {
+        let manifest = self.modules.resolver.package_of(file, name)?;
+        let is_missing = |peer: &str| {
+            manifest.json["peerDependenciesMeta"][peer]["optional"] != true
+                && self.modules.resolver.holder(folder_of(file).ancestors(), peer).is_none()
+        };
+        let counts_on_others = manifest.dependencies("dependencies").any(|(name, _)| is_host_package(name))
+            || manifest
+                .dependencies("peerDependencies")
+                .any(|(name, _)| is_host_package(name) || is_missing(name));
+        // What it lacks may be built once its scripts are approved.
+        let builds =
+            ["preinstall", "install", "postinstall"].iter().any(|event| manifest.script(event).is_some())
+                || self.modules.disk.entry(&manifest.file.with_file_name("binding.gyp")).is_some();
+        match (builds, counts_on_others) {
+            (true, _) => None,
+            (false, true) => Some(Reach::Dependency),
+            (false, false) => (from != Reach::Entry && self.is_worth_parsing(file)).then_some(Reach::Entry),
+        }
     }
 
     fn is_worth_parsing(&self, file: &Path) -> bool {

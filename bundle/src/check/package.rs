@@ -4,8 +4,8 @@ use std::path::Path;
 
 use base::{Severity, problem};
 
-use super::Checker;
 use super::modules::folder_of;
+use super::{ASK_THE_AUTHOR, Checker};
 use crate::manifest::{Manifest, is_host_package};
 
 impl Checker {
@@ -32,7 +32,7 @@ impl Checker {
         }
         for patch in manifest.patches() {
             if self.modules.disk.file(&folder_of(&manifest.file).join(patch)).is_none() {
-                let hint = "use a release that holds it; the package's author must list it under `files`";
+                let hint = format!("{ASK_THE_AUTHOR}list it under `files`");
                 let problem = problem!("the patch file {patch} is not in {name}").hint(hint);
                 self.report(Severity::Error, problem.in_file(&manifest.file));
             }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use base::{Problem, problem};
-use oxc_resolver::{ResolveContext, ResolveError, ResolveOptions, ResolverGeneric};
+use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric};
 use url::Url;
 
 use super::disk::Disk;
+use super::{ASK_THE_AUTHOR, exports};
 use crate::manifest::{Manifest, is_host_package};
 
 /// No system opens a longer path.
@@ -18,6 +19,12 @@ const MAX_SPECIFIER_BYTES: usize = 4096;
 pub enum Rules {
     Import,
     Require,
+}
+
+impl Rules {
+    fn conditions(self) -> [&'static str; 4] {
+        ["node", "node-addons", "module-sync", if self == Self::Import { "import" } else { "require" }]
+    }
 }
 
 pub enum Resolved {
@@ -60,21 +67,16 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(disk: &Disk, profile: &Path, host_modules: Option<&Path>) -> Self {
-        let options = |condition, fully_specified| ResolveOptions {
-            fully_specified,
+        let options = |rules: Rules| ResolveOptions {
+            fully_specified: rules == Rules::Import,
             symlinks: false,
             builtin_modules: true,
             node_path: false,
-            ..ResolveOptions::default().with_condition_names(&[
-                "node",
-                "node-addons",
-                "module-sync",
-                condition,
-            ])
+            ..ResolveOptions::default().with_condition_names(&rules.conditions())
         };
-        let import = ResolverGeneric::new_with_file_system(disk.clone(), options("import", true));
+        let import = ResolverGeneric::new_with_file_system(disk.clone(), options(Rules::Import));
         Self {
-            require: import.clone_with_options(options("require", false)),
+            require: import.clone_with_options(options(Rules::Require)),
             import,
             profile_modules: profile.join("node_modules"),
             profiles: profile.parent().and_then(|all| disk.folder(all)),
@@ -120,7 +122,7 @@ impl Resolver {
         match package_name(specifier) {
             Some(name) => self.in_package(folder, name, specifier, rules).or_else(|failure| {
                 let is_loose = rules == Rules::Require && !is_host_package(name);
-                is_loose.then(|| self.required_elsewhere(folder, specifier)).flatten().ok_or(failure)
+                is_loose.then(|| self.required_elsewhere(folder, name, specifier)).flatten().ok_or(failure)
             }),
             None if rules == Rules::Import && !specifier.starts_with('#') => self.url(folder, specifier),
             None => match self.by_node(folder, specifier, rules) {
@@ -146,6 +148,7 @@ impl Resolver {
         let url = Url::from_directory_path(folder).ok().and_then(|base| base.join(specifier).ok());
         let path = match url {
             Some(url) if url.scheme() == "data" => return Ok(Resolved::NoFile),
+            Some(url) if url.path().to_lowercase().contains("%2f") => None,
             Some(url) if url.scheme() == "file" => url.to_file_path().ok(),
             _ => None,
         };
@@ -179,7 +182,7 @@ impl Resolver {
         let is_hosts = is_host_package(name) && host.is_some();
         let own = self.scope(folder).filter(|own| !is_hosts && own.name() == Some(name) && has_exports(own));
         if let Some(dir) = own.as_ref().and_then(|own| own.file.parent()) {
-            return self.entry_of(dir, folder, specifier, rules).map(Resolved::Own);
+            return self.entry_of(dir, specifier, rules).map(Resolved::Own);
         }
         let is_profiles = |above: &Path| self.disk.folder(above) == self.profiles;
         let nearby = self.holder(folder.ancestors().take_while(|above| !is_profiles(above)), name);
@@ -198,34 +201,38 @@ impl Resolver {
         if Some(&modules) == host.as_ref() {
             self.host_folders.extend(self.disk.folder(&dir));
         }
-        let file = self.entry_of(&dir, &modules, specifier, rules)?;
+        let file = self.entry_of(&dir, specifier, rules)?;
         Ok(Resolved::Package { file, needs_hook })
     }
 
-    /// Unlike `import`, `require` goes on to other copies of a package, and to files named like one.
-    fn required_elsewhere(&self, folder: &Path, specifier: &str) -> Option<Resolved> {
-        let found = self.require.resolve(folder, specifier).ok()?;
-        let is_shared =
-            self.profiles.as_ref().is_some_and(|all| found.path().starts_with(all.join("node_modules")));
-        let file = self.disk.file(found.path()).filter(|_| !is_shared)?;
+    /// Unlike `import`, `require` goes on to other copies of a package, unless the first has `exports`,
+    /// and to files named like one.
+    fn required_elsewhere(&mut self, folder: &Path, name: &str, specifier: &str) -> Option<Resolved> {
+        let first = self.holder(folder.ancestors(), name).and_then(|modules| self.scope(&modules.join(name)));
+        if first.is_some_and(|manifest| has_exports(&manifest)) {
+            return None;
+        }
+        let found = self.attempt(folder, specifier, Rules::Require).ok()?;
+        let is_shared = self.profiles.as_ref().is_some_and(|all| found.starts_with(all.join("node_modules")));
+        let file = self.disk.file(&found).filter(|_| !is_shared)?;
         Some(Resolved::Package { file, needs_hook: false })
     }
 
-    /// The file that the package in `dir` offers for a specifier; Node finds that package from `folder`.
-    fn entry_of(
-        &mut self,
-        dir: &Path,
-        folder: &Path,
-        specifier: &str,
-        rules: Rules,
-    ) -> Result<PathBuf, Unresolved> {
+    /// The file that the package in `dir` offers for a specifier.
+    fn entry_of(&mut self, dir: &Path, specifier: &str, rules: Rules) -> Result<PathBuf, Unresolved> {
         let name = package_name(specifier).unwrap_or(specifier);
         let subpath = specifier[name.len()..].strip_prefix('/');
         let manifest = self.scope(dir).filter(|manifest| manifest.file.parent() == Some(dir));
         let (found, wanted) = match (manifest.as_deref(), subpath) {
             (Some(manifest), _) if has_exports(manifest) => {
-                let target = self.exported(dir, folder, specifier, rules)?;
-                (self.url(dir, &format!("./{target}")).ok().and_then(Resolved::into_file), target)
+                let subpath = format!(".{}", &specifier[name.len()..]);
+                let target = exports::target(&manifest.json["exports"], &subpath, &rules.conditions())
+                    .ok_or_else(|| {
+                        let hint =
+                            "use a path that its package.json exports, or another version of the package";
+                        broken(format!("the package's `exports` offer Node no {subpath:?}"), hint)
+                    })?;
+                (self.url(dir, &target).ok().and_then(Resolved::into_file), target[2..].to_owned())
             }
             (_, Some(subpath)) if rules == Rules::Import => match self.url(dir, &format!("./{subpath}")) {
                 Err(inexact) if self.by_node(dir, &format!("./{subpath}"), Rules::Require).is_ok() => {
@@ -244,46 +251,26 @@ impl Resolver {
             }
         };
         found.ok_or_else(|| {
-            let hint =
-                "use a release that holds it; the package's author must build it and list it under `files`";
+            let hint = format!("{ASK_THE_AUTHOR}build it and list it under `files`");
             broken(format!("the package {name} has no file {wanted}"), hint)
         })
     }
 
-    /// The path in `dir` that the package's `exports` give for a specifier, whether or not it exists.
-    fn exported(
-        &self,
-        dir: &Path,
-        folder: &Path,
-        specifier: &str,
-        rules: Rules,
-    ) -> Result<String, Unresolved> {
-        let mut context = ResolveContext::default();
-        let tried = match self.node(rules).resolve_with_context(folder, specifier, None, &mut context) {
-            Ok(found) => Some(found.into_path_buf()),
-            Err(ResolveError::NotFound(_)) => None,
-            Err(error) => return Err(explain(error)),
-        };
-        // The library goes on to guess at extensions, where Node stops at the first path it tries.
-        let tried =
-            context.missing_dependencies.iter().chain(&tried).filter(|it| !it.ends_with("node_modules"));
-        let first = tried
-            .filter_map(|path| path.strip_prefix(dir).ok())
-            .min_by_key(|it| (it.ends_with("package.json"), *it));
-        let first = first.ok_or_else(|| explain(ResolveError::NotFound(specifier.to_owned())))?;
-        Ok(first.to_string_lossy().replace('\\', "/"))
-    }
-
     fn by_node(&self, folder: &Path, specifier: &str, rules: Rules) -> Result<PathBuf, ResolveError> {
-        let found = self.node(rules).resolve(folder, specifier)?;
-        self.disk.file(found.path()).ok_or_else(|| ResolveError::NotFound(specifier.to_owned()))
+        let found = self.attempt(folder, specifier, rules)?;
+        self.disk.file(&found).ok_or_else(|| ResolveError::NotFound(specifier.to_owned()))
     }
 
-    fn node(&self, rules: Rules) -> &ResolverGeneric<Disk> {
-        match rules {
-            Rules::Import => &self.import,
-            Rules::Require => &self.require,
-        }
+    fn attempt(&self, folder: &Path, specifier: &str, rules: Rules) -> Result<PathBuf, ResolveError> {
+        let resolver = if rules == Rules::Import { &self.import } else { &self.require };
+        let found = resolver.resolve(folder, specifier)?;
+        // To `require` a specifier is a plain path: it has no query, and a final slash means a folder.
+        let is_misread = rules == Rules::Require
+            && (found.query().or(found.fragment()).is_some()
+                || (specifier.ends_with('/')
+                    && found.path().ends_with(specifier.trim_start_matches("./"))
+                    && specifier != "./"));
+        if is_misread { Err(ResolveError::NotFound(specifier.to_owned())) } else { Ok(found.into_path_buf()) }
     }
 }
 
@@ -319,10 +306,6 @@ fn explain(error: ResolveError) -> Unresolved {
     Unresolved::Broken(match error {
         ResolveError::NotFound(_) => problem!("there is no such file")
             .hint("correct the path, or build the file and list it under `files` in package.json"),
-        ResolveError::PackagePathNotExported { subpath, .. } => {
-            problem!("the package's `exports` offer Node no {subpath:?}")
-                .hint("use a path that its package.json exports, or another version of the package")
-        }
         ResolveError::PackageImportNotDefined(..) => {
             problem!("package.json does not define it").hint("add it under `imports` in package.json")
         }

@@ -21,6 +21,7 @@ impl Checker {
         // A file that two rows share is reported once, so the row that is sure to load it goes first.
         mounted.sort_by_key(|(severity, _)| *severity);
         for (severity, row) in mounted {
+            self.expressions(tree, row, severity, trusted);
             let label = row.id.as_ref().map_or("a row".to_owned(), |id| format!("row `{id}`"));
             let Some(name) = row.name else {
                 let hint = "write the row as a mapping with an `id` and the `name` of a package or file";

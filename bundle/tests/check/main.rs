@@ -1,6 +1,8 @@
 //! The static checks, on temporary folders beside a small fake host.
 
+mod against_node;
 mod author;
+mod dependencies;
 mod modules;
 mod packages;
 mod plans;

@@ -56,3 +56,23 @@ fn an_entry_that_cannot_be_a_plugin_is_refused() {
     }
     assert_error(&World::new().check("{name: '@deepseek-ai/dsh-base'}"), &["not a plugin"]);
 }
+
+#[test]
+fn an_expression_that_is_no_javascript_is_refused_without_being_shown() {
+    let world = World::new();
+    let base = "- insert:\n    - {id: it, name: '@deepseek-ai/dsh-settings'}";
+    let check = |keys: &str| {
+        world
+            .checker()
+            .tree(&tree(&[("host", base), ("user", &format!("- id: it\n{keys}"))]), &|layer| layer == 0)
+    };
+    let findings = check("  config:\n    a: 1\n    port: !!js hunter2 +");
+    assert_error(&findings, &["user.yml:4", "`port`", "syntax error"]);
+    assert!(!findings[0].problem.message.contains("hunter2"));
+    assert_error(&check("  disabled: !!js a b"), &["user.yml:2", "`disabled`"]);
+    assert_warning(&check("  disabled: !!js a\n  config: [!!js a +]"), &["`config`"]);
+    assert_clean(&check("  disabled: true\n  config: !!js a +"));
+    assert_clean(&check(
+        "  config: {a: !!js 'const b = ctx.c?.d ?? 010; b', e: !!js '({f: 1})', g: !!js ''}",
+    ));
+}
