@@ -3,10 +3,11 @@
 use std::env;
 use std::path::PathBuf;
 
-use base::{Finding, Result, files, problem};
+use base::{Finding, Problem, Result, files, problem};
 use resolver::{Graph, Source};
 
 use crate::change::layer_warnings;
+use crate::checks::Checked;
 use crate::profile::{MANIFEST, Snapshot, State};
 use crate::{Context, Draft, Host, HostKind, Installed, Origin, Profile, Rules};
 
@@ -28,9 +29,9 @@ pub fn check(profile: &Profile, one_offs: &[PathBuf], fix: bool) -> Result<Vec<F
     }
 
     let stack = installed.stack(one_offs);
-    findings.extend(host.ensure_reads_home(&profile.context).err().map(base::Problem::error));
+    findings.extend(host.ensure_reads_home(&profile.context).err().map(Problem::error));
     findings.extend(installed.check(&host, &stack).all());
-    findings.extend(layer_warnings(&stack.tree(), &stack).map(base::Problem::warning));
+    findings.extend(layer_warnings(&stack.tree(), &stack).map(Problem::warning));
     let hint = "dshpin repairs it at the next boot, or now with --fix";
     let misread = stack
         .iter()
@@ -92,14 +93,20 @@ pub fn check_live_edit(profile: &Profile, one_offs: &[PathBuf]) -> Result<Vec<Fi
                 problem!("dsh cannot read this file: {}", layer.repair.as_ref()?.reason).in_file(&layer.file);
             Some(problem.hint(format!("run `dshpin check --profile {} --fix`", profile.name)).error())
         });
-    let checked = installed.check(&host, &stack);
-    let errors = checked
-        .unreadable
-        .into_iter()
-        .map(base::Problem::error)
-        .chain(checked.findings)
-        .filter(Finding::is_error);
-    Ok(misread.chain(errors).collect())
+    Ok(misread.chain(errors_in(installed.check(&host, &stack)).map(Problem::error)).collect())
+}
+
+/// What would fail if the profile were started again now. It changes and prints nothing.
+pub fn errors(profile: &Profile, one_offs: &[PathBuf]) -> Result<Vec<Problem>> {
+    // A profile that is out of step is checked by the boot that installs it.
+    let Some(host) = State::current(profile).map(|state| state.host) else { return Ok(Vec::new()) };
+    let installed = Installed::read(profile, Some(host.clone()))?;
+    Ok(errors_in(installed.check(&host, &installed.stack(one_offs))).collect())
+}
+
+fn errors_in(checked: Checked) -> impl Iterator<Item = Problem> {
+    let errors = checked.findings.into_iter().filter(Finding::is_error);
+    checked.unreadable.into_iter().chain(errors.map(|finding| finding.problem))
 }
 
 /// In the order in which dsh looks.

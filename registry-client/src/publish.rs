@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use base::{Problem, Result, problem};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use reqwest::Method;
 use reqwest::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
+use reqwest::{Method, StatusCode};
 use resolver::{Detail, Freshness, Version};
 use serde_json::{Value, json};
 
 use crate::Registry;
-use crate::http::unreachable;
+use crate::http::shown;
 
 const UPLOAD_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -19,7 +19,7 @@ pub struct Release<'a> {
     pub name: &'a str,
     pub version: &'a Version,
     pub manifest: &'a Value,
-    pub readme: Option<&'a str>,
+
     pub tarball: &'a [u8],
     pub tag: &'a str,
     pub access: Option<&'a str>,
@@ -27,6 +27,20 @@ pub struct Release<'a> {
 }
 
 impl Registry {
+    /// A value from .npmrc or the environment.
+    pub fn setting(&self, key: &str) -> Result<Option<&str>> {
+        Ok(self.http()?.npmrc.setting(key))
+    }
+
+    /// What would probably stop an upload, as far as it can be known without one.
+    pub fn doubts(&self, name: &str) -> Result<Option<Problem>> {
+        let (http, url) = (self.http()?, self.document_url(name)?);
+        if http.npmrc.authorization(&url, Some(name)).is_none() {
+            let message = format!("no credential is set for {}", self.url_for(name)?);
+            return Ok(Some(Problem { message, ..http.refusal(&url, Some(name), StatusCode::UNAUTHORIZED) }));
+        }
+        Ok(self.packument(name, Detail::Abbreviated, Freshness::Fresh).err())
+    }
     /// Fails if the registry already has this version. Returns what its `latest` tag points at.
     pub fn ensure_unpublished(&self, name: &str, version: &Version) -> Result<Option<Version>> {
         // A token that may publish need not be allowed to read; the upload has the last word.
@@ -50,7 +64,10 @@ impl Registry {
                 .body(document.clone());
             release.otp.into_iter().fold(request, |request, otp| request.header("npm-otp", otp))
         })?;
-        let response = sent.map_err(|cause| unreachable(&url, &cause))?;
+        let response = sent.map_err(|cause| {
+            problem!("cannot upload to {}: {cause}", shown(&url))
+                .hint("check the network, and the registry, proxy and cafile in .npmrc")
+        })?;
         let status = response.status();
         if status.is_success() {
             return self.forget(name);
@@ -66,6 +83,9 @@ impl Registry {
                 problem!("the registry {state} one-time password").hint("give a current one with --otp CODE")
             }
             409 => already_published(name, version),
+            413 => http
+                .refusal(&url, Some(name), status)
+                .hint("make the package smaller with `files`; `dshpin pack --dry-run` lists the sizes"),
             403 if reason.contains("previously published") => already_published(name, version),
             402 => http
                 .refusal(&url, Some(name), status)
@@ -86,7 +106,7 @@ impl Registry {
         let mut manifest = release.manifest.clone();
         manifest["_id"] = json!(format!("{name}@{version}"));
         manifest["version"] = json!(version.to_string());
-        manifest["readme"] = json!(release.readme.unwrap_or_default());
+
         manifest["dist"] = json!({
             "integrity": format!("sha512-{}", BASE64_STANDARD.encode(digest(&ring::digest::SHA512))),
             "shasum": hex::encode(digest(&ring::digest::SHA1_FOR_LEGACY_USE_ONLY)),

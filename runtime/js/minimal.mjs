@@ -69,10 +69,9 @@ async function settle({ rows, seconds }) {
   const errors = (strays = []);
   const mounting = mount(rows).catch((error) => errors.push(error));
   const stuck = !(await endsWithin(mounting, seconds));
-  const report = await inspect(ctx);
+  const report = await inspect(ctx, ({ options }) => CORE_ROWS.some(({ id }) => id === options.id));
   strays = undefined;
 
-  report.rows = report.rows.filter((row) => row.state !== "active" || !CORE_ROWS.some(({ id }) => id === row.id));
   report.failure ??= errors.map(describe).find((cause) => !report.rows.some((row) => row.detail === cause));
   if (stuck && !report.rows.some((row) => row.state === "failed")) {
     report.failure ??= `a plugin did not finish unloading within ${seconds} s`;

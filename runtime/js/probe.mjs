@@ -16,6 +16,8 @@ const LAUNCHER_SECONDS = 3;
 
 /** @type {import("./rows.mjs").Context | undefined} */
 let ctx;
+/** @type {import("./rows.mjs").Entry | undefined} */
+let holderEntry;
 /** @type {import("./rows.mjs").Report | undefined} */
 let report;
 /** @type {PromiseWithResolvers<void>} */
@@ -39,14 +41,23 @@ const { update } = prototype;
 prototype.update = async function (...args) {
   if (ctx) return update.apply(this, args);
   ctx = this.ctx.root;
+  holderEntry = ctx.loader.store[args[0].id];
   ctx.set("appExit", exit);
   // The host's listener would exit before dshpin has the report.
   process.removeAllListeners("unhandledRejection").on("unhandledRejection", crashed.reject);
   await update.apply(this, args);
   await quiescence(ctx.loader);
-  report = await inspect(ctx);
+  report = await inspect(ctx, isHosts);
   mounted.resolve();
 };
+
+/**
+ * The host and its plugins add rows of their own, after the one that holds the profile's tree.
+ * @param {import("./rows.mjs").Entry} entry
+ */
+function isHosts(entry) {
+  return entry.parent === ctx?.loader.root && entry !== holderEntry;
+}
 
 async function booted() {
   await mounted.promise;
@@ -65,7 +76,7 @@ async function settle({ seconds }) {
   });
   if (!(await endsWithin(outcome, seconds))) failure ??= `the host did not come up within ${seconds} s`;
   const stuck = !report;
-  const found = report ?? (ctx ? await inspect(ctx) : { rows: [], tools: [] });
+  const found = report ?? (ctx ? await inspect(ctx, isHosts) : { rows: [], tools: [] });
   const [holder, ...rows] = found.rows;
   if (holder?.state === "failed" && !stuck) failure = String(holder.detail);
   // When a row is to blame, the host's own complaint only repeats it.

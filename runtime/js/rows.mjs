@@ -29,6 +29,7 @@ import { toolNames } from "./tools.mjs";
  * @property {Record<string, Entry>} store
  * @property {Record<string, unknown>} builtins
  * @property {() => Iterable<Entry>} entries
+ * @property {(row: Row) => string} ensureId
  * @property {() => Promise<unknown>[]} getTasks
  * @property {() => Promise<void>} await
  * @property {(name: string, ...rest: unknown[]) => unknown} import
@@ -47,6 +48,8 @@ const FIBER = { pending: 0, active: 2, failed: 3 };
 const failures = new WeakMap();
 /** @type {Map<string, unknown>} */
 const importErrors = new Map();
+/** @type {Set<string>} The random ids that the loader gives to rows that have none. */
+const madeUpIds = new Set();
 
 /**
  * Imports a module as the profile would.
@@ -76,7 +79,14 @@ export function isolateFailures(importRow) {
       failures.set(this, { row: { ...this.options, ...row }, error });
     }
   };
-  const load = EntryTree.prototype.import;
+  const { ensureId, import: load } = EntryTree.prototype;
+  /** @type {typeof ensureId} */
+  EntryTree.prototype.ensureId = function (row) {
+    const given = row.id;
+    const id = ensureId.call(this, row);
+    if (!given) madeUpIds.add(id);
+    return id;
+  };
   /** @type {typeof load} */
   EntryTree.prototype.import = async function (name, ...rest) {
     importErrors.delete(name);
@@ -124,6 +134,10 @@ export function describe(error) {
   if (!(error instanceof Error)) return String(error);
   if (/^failed to \w+ loader entry /.test(error.message) && "cause" in error) return describe(error.cause);
   if (error instanceof AggregateError && error.errors.length > 0) return error.errors.map(describe).join("; ");
+  // dsh-tools reads `output` without asking whether it is there.
+  if (/\(reading 'render'\)\n\s+at .*defineTool /.test(error.stack ?? "")) {
+    return "a tool has no `output`; give defineTool an `output: { schema, render }`";
+  }
   return error.message.replaceAll(/\n\s+at .*/g, "").trim() || error.name;
 }
 
@@ -164,15 +178,20 @@ async function rowsOf(entry) {
   const state = await stateOf(entry).catch((error) => ({ state: "failed", detail: describe(error) }));
   // The rows of a group that never started share its state.
   const rows = entry.subgroup ? [row] : [row, ...descendants(row)];
-  return rows.map(({ id = "", name = "" }) => Object.assign({ id: String(id), name: String(name) }, state));
+  return rows.map(({ id, name = "" }) =>
+    Object.assign({ id: String(!id || madeUpIds.has(id) ? name : id), name: String(name) }, state),
+  );
 }
 
 /**
  * @param {Context} ctx
+ * @param {(entry: Entry) => boolean} isHosts whether the host added an entry, which then counts only if it is not up
  * @returns {Promise<Report>}
  */
-export async function inspect(ctx) {
-  const rows = (await Promise.all([...ctx.loader.entries()].map(rowsOf))).flat();
+export async function inspect(ctx, isHosts) {
+  /** @param {Entry} entry */
+  const shown = async (entry) => (await rowsOf(entry)).filter((row) => row.state !== "active" || !isHosts(entry));
+  const rows = (await Promise.all([...ctx.loader.entries()].map(shown))).flat();
   try {
     return { rows, tools: toolNames(ctx) };
   } catch (error) {

@@ -158,7 +158,7 @@ fn workspaces(json: &Value) -> impl Iterator<Item = &str> {
 }
 
 /// A path from a manifest, cleaned so that it stays inside the package.
-fn inside(path: &str) -> String {
+pub fn inside(path: &str) -> String {
     let rooted = files::clean(format!("/{}", path.replace(['\\', ':'], "/").trim_start_matches('/')));
     slashed(rooted.strip_prefix("/").unwrap_or(&rooted))
 }

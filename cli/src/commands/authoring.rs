@@ -72,19 +72,21 @@ impl Packing {
         PackOptions { ignore_scripts: self.ignore_scripts, strict: self.strict }
     }
 
-    /// Lists the contents, and ends with `outcome`.
-    fn show(&self, packed: &Packed, outcome: &str) -> Result<()> {
+    /// Lists the contents, and ends with `outcome`, or as JSON with the fields of `more`.
+    fn show(&self, packed: &Packed, outcome: &str, more: &[(&str, &str)]) -> Result<()> {
         if self.json {
             let files: Vec<_> =
                 packed.files.iter().map(|file| json!({ "path": file.path, "size": file.size })).collect();
-            return output::print_json(&json!({
+            let mut summary = json!({
                 "name": packed.name,
                 "version": packed.version,
                 "filename": packed.file_name(),
                 "size": packed.tarball.len(),
                 "integrity": packed.integrity(),
                 "files": files,
-            }));
+            });
+            more.iter().for_each(|(key, value)| summary[key] = json!(value));
+            return output::print_json(&summary);
         }
         let mut text = Text::default();
         packed.files.iter().for_each(|file| {
@@ -116,7 +118,7 @@ impl Pack {
             }
         };
         let packed = authoring::pack(context, dir, self.packing.options(), keep)?;
-        self.packing.show(&packed, &file(&packed).to_string_lossy())
+        self.packing.show(&packed, &file(&packed).to_string_lossy(), &[])
     }
 }
 
@@ -149,13 +151,15 @@ impl Publish {
         let authoring::Published { packed, registry, tag } =
             authoring::publish(&context, &packing.dir, &options)?;
         let verb = if packing.dry_run { "would publish" } else { "published" };
-        packing.show(&packed, &format!("{verb} {} {} as {tag} to {registry}", packed.name, packed.version))
+        let outcome = format!("{verb} {} {} as {tag} to {registry}", packed.name, packed.version);
+        packing.show(&packed, &outcome, &[("tag", &tag), ("registry", &registry)])
     }
 }
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  dshpin search memory")]
 pub struct Search {
+    /// With none, lists bundles of all kinds
     words: Vec<String>,
     /// Print the result as JSON
     #[arg(long)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use base::{Finding, Problem, Result, files};
 use clap::Args;
-use profiles::{Context, HostChoice, Profile, Rules, Trial, authoring, diagnose};
+use profiles::{Context, Profile, Trial, authoring, diagnose};
 use runtime::Report;
 use serde_json::json;
 
@@ -57,14 +57,10 @@ impl Check {
 
         let mut report = None;
         if self.boot && !findings.iter().any(Finding::is_error) {
-            let trial = match &profile {
-                Some(profile) => Trial::of(profile, false)?,
-                None => {
-                    let trial = Trial::new(&context, &HostChoice::Minimal)?;
-                    trial.add(&[format!("file:{}", dir.display())], Rules::default(), &[]).map(|()| trial)?
-                }
-            };
-            let booted = report.insert(trial.probe(&self.patch, None)?);
+            let booted = report.insert(match &profile {
+                Some(profile) => Trial::of(profile, false)?.probe(&self.patch, None)?,
+                None => authoring::boot(&context, &dir)?,
+            });
             findings.extend(profiles::failures(booted).into_iter().map(Problem::error));
         }
         self.show(&findings, report.as_ref())?;

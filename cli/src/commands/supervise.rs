@@ -1,14 +1,12 @@
 //! Staying beside a host: to hand the minimal one each new tree, or to restart one on a change.
 
 use std::process::Child;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use base::{Result, problem};
-use profiles::{Boot, HostKind, Profile, Stamps};
+use base::{Problem, Result, problem};
+use profiles::{Boot, HostKind, Profile, Stamps, authoring, diagnose};
+use runtime::interrupt::{self, Tidy};
 use runtime::{MinimalHost, Report};
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::launch::report_live_edits;
 use crate::launcher::Launch;
@@ -16,85 +14,91 @@ use crate::output::{DIM, Text};
 
 /// A few files are watched, and looking at them works on every file system and with every editor.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// The cure for an error may be a file that is not watched, because it does not exist yet.
+const RECHECK_INTERVAL: Duration = Duration::from_millis(500);
+const KEPT: &str = "the last good tree stays mounted";
 
 pub struct Supervisor<'a> {
     pub profile: &'a Profile,
     pub launch: &'a Launch,
 }
 
+/// One start of the host, and what it was started from.
+struct Run {
+    host: Running,
+    boot: Boot,
+    linked_scripts: Stamps,
+    /// The errors that it started with, which do not stand in the way of the next start.
+    tolerated: Vec<Problem>,
+    /// The errors that do, and when they were found.
+    obstacles: Option<(Vec<Problem>, Instant)>,
+}
+
 enum Running {
     Minimal(Box<MinimalHost>),
-    Dsh(Child),
+    Dsh(Tidy<DshHost>),
     /// It has exited, and a change will start it again.
     Nothing,
 }
 
 impl Supervisor<'_> {
-    /// Returns the exit code: dsh's own for a signal.
-    pub fn run(&self, mut boot: Boot) -> Result<i32> {
-        let signal = Arc::new(AtomicUsize::new(0));
-        for number in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_usize(number, signal.clone(), number as usize)?;
-        }
-        let (Launch { patches, app_args, locked, watch, .. }, reporter) =
-            (self.launch, &self.profile.context.reporter);
-        let mut running = self.start(&mut boot)?;
+    /// Returns the host's exit code. A signal ends the program, with the code that dsh has for it.
+    pub fn run(&self, boot: Boot) -> Result<i32> {
+        interrupt::serve();
+        let (watch, reporter) = (self.launch.watch, &self.profile.context.reporter);
+        let mut run = self.start(boot)?;
         loop {
             std::thread::sleep(POLL_INTERVAL);
-            match (signal.load(Relaxed) as i32, running.exit_code()) {
-                (0, None) => {}
-                (0, Some(code)) if !watch => return Ok(code),
-                (0, Some(code)) => {
+            match run.host.exit_code() {
+                Some(code) if !watch => return Ok(code),
+                Some(code) => {
                     reporter.note(&format!("the host exited with {code}; waiting for a change"));
-                    running = Running::Nothing;
+                    run.host = Running::Nothing;
                 }
-                (received, _) => {
-                    // A second signal ends it at once, and the host ends with it.
-                    for number in [SIGINT, SIGTERM] {
-                        signal_hook::flag::register_conditional_default(number, Arc::new(true.into()))?;
-                    }
-                    running.stop();
-                    return Ok(if received == SIGINT { 130 } else { 0 });
-                }
+                None => {}
             }
 
-            let (code_changed, layer_changed) =
-                (*watch && was_saved(&mut boot.plugin_files), was_saved(&mut boot.layer_files));
-            let patch_changed = was_saved(&mut boot.live_patches);
-            match &mut running {
-                running
-                    if code_changed
-                        || (*watch && layer_changed)
-                        || (patch_changed && matches!(running, Running::Nothing)) =>
-                {
-                    match self.profile.boot(patches, app_args, *locked) {
-                        Ok(next) => {
-                            reporter.note("a file has changed; restarting");
-                            std::mem::replace(running, Running::Nothing).stop();
-                            boot = next;
-                            *running = self.start(&mut boot)?;
-                        }
-                        Err(problem) => reporter.error(&problem),
-                    }
+            let code_changed =
+                watch && (was_saved(&mut run.boot.plugin_files) | was_saved(&mut run.linked_scripts));
+            let layer_changed = was_saved(&mut run.boot.layer_files);
+            let patch_changed = was_saved(&mut run.boot.live_patches);
+            let is_live = matches!(run.host, Running::Minimal(_)) && run.boot.reloads_live;
+            let needs_restart = code_changed
+                || (watch && layer_changed && !is_live)
+                || (patch_changed && matches!(run.host, Running::Nothing));
+            let is_due = run.obstacles.as_ref().is_some_and(|(_, found)| found.elapsed() > RECHECK_INTERVAL);
+            let outcome = if !needs_restart && is_live && (layer_changed || patch_changed) {
+                self.remount(&mut run)
+            } else if needs_restart || is_due {
+                self.restart(&mut run, needs_restart)
+            } else {
+                if matches!(run.host, Running::Minimal(_)) && (layer_changed || patch_changed) {
+                    reporter
+                        .note("`patchReload` is startup, so the saved patch takes effect at the next start");
                 }
-                Running::Minimal(host) if boot.reloads_live && (layer_changed || patch_changed) => {
-                    match self.profile.rows(patches) {
-                        Ok(rows) => self.show(&host.mount(&rows)?),
-                        Err(problem) => {
-                            reporter.error(&problem);
-                            reporter.note("the last good tree stays mounted");
-                        }
-                    }
-                }
-                _ => {}
-            }
+                Ok(())
+            };
+            outcome.unwrap_or_else(|problem| self.refuse(&[problem], &run));
         }
     }
 
-    fn start(&self, boot: &mut Boot) -> Result<Running> {
+    fn start(&self, mut boot: Boot) -> Result<Run> {
+        let (scripts, tolerated) = match self.launch.watch {
+            true => (authoring::linked_scripts(self.profile)?, self.errors()?),
+            false => Default::default(),
+        };
+        let linked_scripts = Stamps::of(scripts);
+        Ok(Run { host: self.spawn(&mut boot)?, boot, linked_scripts, tolerated, obstacles: None })
+    }
+
+    fn spawn(&self, boot: &mut Boot) -> Result<Running> {
         if boot.host.kind != HostKind::Minimal {
             report_live_edits(boot, self.launch)?;
-            return Ok(Running::Dsh(boot.launch.dsh_command()?.spawn()?));
+            let mut command = boot.launch.dsh_command()?;
+            if self.profile.is_trial() {
+                boot.launch.isolate(&mut command)?;
+            }
+            return Tidy::new(|| Ok(DshHost(command.spawn()?))).map(Running::Dsh);
         }
         if let Some(argument) = self.launch.app_args.first() {
             return Err(problem!("the minimal host has no app to take {argument:?}").hint("leave it out"));
@@ -102,6 +106,52 @@ impl Supervisor<'_> {
         let mut host = MinimalHost::start(&boot.launch)?;
         self.show(&host.mount(&self.profile.rows(&self.launch.patches)?)?);
         Ok(Running::Minimal(Box::new(host)))
+    }
+
+    /// Leaves the host running if the checks find a new error.
+    fn restart(&self, run: &mut Run, was_saved: bool) -> Result<()> {
+        let earlier = run.obstacles.take().map(|(errors, _)| errors);
+        if was_saved {
+            self.profile.supply_links()?;
+        }
+        let mut errors = self.errors()?;
+        errors.retain(|new| {
+            !run.tolerated.iter().any(|old| (&old.message, &old.file) == (&new.message, &new.file))
+        });
+        if !errors.is_empty() {
+            if was_saved || earlier.as_ref() != Some(&errors) {
+                self.refuse(&errors, run);
+            }
+            run.obstacles = Some((errors, Instant::now()));
+            return Ok(());
+        }
+        let boot = self.boot()?;
+        self.profile.context.reporter.note("a file has changed; restarting");
+        run.host = Running::Nothing;
+        self.start(boot).map(|next| *run = next)
+    }
+
+    fn remount(&self, run: &mut Run) -> Result<()> {
+        if self.launch.watch {
+            // A new row brings new files to watch.
+            run.boot = self.boot()?;
+        }
+        let Running::Minimal(host) = &mut run.host else { return Ok(()) };
+        host.mount(&self.profile.rows(&self.launch.patches)?).map(|report| self.show(&report))
+    }
+
+    fn boot(&self) -> Result<Boot> {
+        self.profile.boot(&self.launch.patches, &self.launch.app_args, self.launch.locked)
+    }
+
+    fn errors(&self) -> Result<Vec<Problem>> {
+        diagnose::errors(self.profile, &self.launch.patches)
+    }
+
+    fn refuse(&self, errors: &[Problem], run: &Run) {
+        let reporter = &self.profile.context.reporter;
+        errors.iter().for_each(|problem| reporter.error(problem));
+        reporter.note(if matches!(run.host, Running::Nothing) { "waiting for a change" } else { KEPT });
     }
 
     fn show(&self, report: &Report) {
@@ -112,7 +162,7 @@ impl Supervisor<'_> {
             reporter.error(&problem!("{cause}").hint("correct it and save again"));
         }
         if report.kept_previous {
-            reporter.note("the last good tree stays mounted");
+            reporter.note(KEPT);
         }
     }
 }
@@ -131,16 +181,23 @@ impl Running {
     fn exit_code(&mut self) -> Option<i32> {
         match self {
             Self::Minimal(host) => host.exit_code(),
-            Self::Dsh(child) => child.try_wait().ok()?.map(|status| status.code().unwrap_or(1)),
+            Self::Dsh(host) => {
+                host.with(|host| host.0.try_wait()).ok()?.map(|status| status.code().unwrap_or(1))
+            }
             Self::Nothing => None,
         }
     }
+}
 
-    fn stop(self) {
-        match self {
-            Self::Minimal(host) => host.stop(),
-            Self::Dsh(mut child) => runtime::stop(&mut child),
-            Self::Nothing => {}
+struct DshHost(Child);
+
+impl Drop for DshHost {
+    fn drop(&mut self) {
+        // The terminal has sent it Ctrl-C too, and a second signal would cut its clean-up short.
+        let patience = Instant::now() + Duration::from_secs(if interrupt::is_ctrl_c() { 2 } else { 0 });
+        while Instant::now() < patience && matches!(self.0.try_wait(), Ok(None)) {
+            std::thread::sleep(POLL_INTERVAL);
         }
+        runtime::stop(&mut self.0);
     }
 }

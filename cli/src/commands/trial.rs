@@ -3,7 +3,7 @@
 use base::{Result, files, problem};
 use clap::Args;
 use profiles::{Context, HostChoice, Profile, Rules, Trial};
-use runtime::ToolCall;
+use runtime::{RowReport, RowStatus, ToolCall};
 
 use super::NetworkArgs;
 use super::supervise::Supervisor;
@@ -15,7 +15,7 @@ const EXAMPLES: &str = r#"This is no sandbox: the packages run with all your rig
 Examples:
   dshpin try ./my-tool --call my_tool '{"name":"Ada"}'
   dshpin try ./my-tool                     Stay up, and reload on every save
-  dshpin try some-bundle --profile web -- --port 4000"#;
+  dshpin try some-bundle --profile web -- --no-open"#;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -39,10 +39,10 @@ pub struct Try {
     #[arg(long)]
     force: bool,
     /// Print the answer as JSON
-    #[arg(long)]
+    #[arg(long, requires = "call")]
     json: bool,
     /// Arguments for the profile's app
-    #[arg(last = true)]
+    #[arg(last = true, conflicts_with = "call")]
     app_args: Vec<std::ffi::OsString>,
     #[command(flatten)]
     network: NetworkArgs,
@@ -66,20 +66,33 @@ impl Try {
             Some(name) => Trial::of(&Profile::new(&context, name)?, true)?,
             None => Trial::new(&context, &HostChoice::parse(&self.host, &files::absolute(".")?)?)?,
         };
+        self.run_in(&trial, call).or_else(|problem| {
+            trial.profile.context.reporter.error(&problem);
+            Ok(1)
+        })
+    }
+
+    fn run_in(self, trial: &Trial, call: Option<ToolCall>) -> Result<i32> {
+        let context = &trial.profile.context;
         trial.add(&self.specs, Rules { force: self.force, ..Rules::default() }, &self.allow_build)?;
 
         let Some(call) = call else {
             let launch = Launch {
                 profile: trial.profile.name.clone(),
+                patches: trial.patches(&[])?,
                 watch: true,
                 app_args: self.app_args,
                 ..Launch::default()
             };
-            let boot = trial.profile.boot(&[], &launch.app_args, false)?;
+            let boot = trial.profile.boot(&launch.patches, &launch.app_args, false)?;
             context.reporter.note("running until interrupted; a saved file takes effect at once");
             return Supervisor { profile: &trial.profile, launch: &launch }.run(boot);
         };
         let report = trial.probe(&[], Some(&call))?;
+        let is_waiting = |row: &RowReport| matches!(row.state, RowStatus::Waiting(_));
+        if self.profile.is_none() && report.rows.iter().any(is_waiting) {
+            context.reporter.note("with --profile web it would have that profile's services");
+        }
         context.fail_on(profiles::failures(&report))?;
         let answer = report.answer.ok_or_else(|| {
             problem!("the host gave no answer").hint("run it without --call to see its rows")
@@ -90,12 +103,14 @@ impl Try {
         if !answer.is_error {
             return output::print_line(answer.text.trim_end()).map(|()| 0);
         }
-        Err(problem!("{}: {}", call.name, answer.text.trim_end()).hint(
-            match report.tools.contains(&call.name) {
-                true => "check the arguments against the tool's parameters".to_owned(),
-                false if report.tools.is_empty() => "no plugin here registers a tool".to_owned(),
-                false => format!("the tools are {}", report.tools.join(", ")),
-            },
-        ))
+        if report.tools.contains(&call.name) {
+            let cause = answer.text.trim_end().trim_start_matches("Error: ");
+            return Err(problem!("{} failed: {cause}", call.name)
+                .hint("check the arguments against the tool's parameters"));
+        }
+        Err(problem!("there is no tool named {}", call.name).hint(match report.tools.is_empty() {
+            true => "register it with `ctx.tools.register` in the plugin's `apply`".to_owned(),
+            false => format!("the tools are {}", report.tools.join(", ")),
+        }))
     }
 }

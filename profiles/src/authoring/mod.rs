@@ -1,5 +1,6 @@
 //! An author's path: scaffold, check, pack, publish.
 
+mod linked;
 mod publish;
 
 use std::path::{Path, PathBuf};
@@ -10,13 +11,14 @@ use bundle::manifest::Manifest;
 use bundle::pack::PackedFile;
 use layers::{Layer, Tree};
 use resolver::Version;
-use runtime::{Node, NodeNeed, Script};
+use runtime::{Node, NodeNeed, Report, RowStatus, Script};
 
 pub use bundle::scaffold::tool_name;
 
+pub use self::linked::linked_scripts;
 pub use self::publish::{PublishOptions, Published, publish, search};
 use crate::profile::{MANIFEST, ProfileManifest};
-use crate::{Context, Host, HostKind};
+use crate::{Context, Host, HostChoice, HostKind, Rules, Trial};
 
 /// Scaffolds are written for the newest host in the store, or else for this one.
 const OLDEST_HOST: &str = "0.1.0-rc.8";
@@ -42,6 +44,20 @@ pub fn check(context: &Context, dir: &Path, fix: bool) -> Result<Vec<Finding>> {
         repair(context, dir)?;
     }
     check_files(context, dir, &bundle::pack::list(dir)?)
+}
+
+/// Installs the packed files on the host that the checks use, and reports the rows that are not its own.
+pub fn boot(context: &Context, dir: &Path) -> Result<Report> {
+    let host = newest_host(context).map_or("minimal".to_owned(), |host| host.version.to_string());
+    let trial = Trial::new(context, &HostChoice::parse(&host, dir)?)?;
+    let hosts_own: Vec<_> =
+        trial.profile.open()?.bundles().tree().rows().into_iter().filter_map(|row| row.id).collect();
+    trial.add(&[format!("file:{}", dir.display())], Rules::default(), &[])?;
+    let mut report = trial.probe(&[], None)?;
+    report.rows.retain(|row| {
+        !hosts_own.contains(&row.id) || !matches!(row.state, RowStatus::Active | RowStatus::Disabled)
+    });
+    Ok(report)
 }
 
 fn check_files(context: &Context, dir: &Path, packed: &[PackedFile]) -> Result<Vec<Finding>> {
@@ -120,12 +136,6 @@ fn repair(context: &Context, dir: &Path) -> Result<()> {
     Ok(files::write_durable(&file, &manifest.to_bytes())?)
 }
 
-/// Fails if packing a folder would carry a credential along.
-pub(crate) fn without_credentials(dir: &Path) -> Result<()> {
-    let found = bundle::check::credentials(dir, &paths(&bundle::pack::list(dir)?));
-    found.into_iter().find(Finding::is_error).map_or(Ok(()), |finding| Err(finding.problem))
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PackOptions {
     pub ignore_scripts: bool,
@@ -161,7 +171,9 @@ pub fn pack(
     identity(&Manifest::read(dir)?)?;
     run_scripts(context, dir, &["prepack", "prepare"], options)?;
     let manifest = Manifest::read(dir)?;
-    let ((name, version), files) = (identity(&manifest)?, bundle::pack::list(dir)?);
+    let ((name, version), mut files) = (identity(&manifest)?, bundle::pack::list(dir)?);
+    // npm would put the last tarball inside this one, and no two would be the same.
+    files.retain(|file| file.path != bundle::pack::file_name(&name, &version.to_string()));
     let (findings, tarball) = std::thread::scope(|scope| {
         let tarball = scope.spawn(|| bundle::pack::tarball(dir, &files));
         (
@@ -188,20 +200,24 @@ fn identity(manifest: &Manifest) -> Result<(String, Version)> {
         .name()
         .filter(|name| resolver::is_valid_name(name))
         .ok_or_else(|| lacks("name", "my-plugin"))?;
+    // As in npm, build metadata is no part of a published version.
     let version = manifest
         .version()
-        .and_then(|version| Version::parse(version).ok())
+        .and_then(|version| Version::parse(version.split('+').next()?).ok())
         .ok_or_else(|| lacks("version", "1.0.0"))?;
     Ok((name.to_owned(), version))
 }
 
 fn run_scripts(context: &Context, dir: &Path, events: &[&str], options: PackOptions) -> Result<()> {
     let manifest = Manifest::read(dir)?;
-    for (event, command) in events
-        .iter()
-        .filter(|_| !options.ignore_scripts)
-        .filter_map(|event| Some((event, manifest.script(event)?)))
+    let scripts: Vec<_> = events.iter().filter_map(|event| Some((event, manifest.script(event)?))).collect();
+    if scripts.is_empty()
+        || options.ignore_scripts
+        || context.registry(&npm_project(dir)).setting("ignore-scripts")? == Some("true")
     {
+        return Ok(());
+    }
+    for (event, command) in scripts {
         context.reporter.note(&format!("running {event}: {command}"));
         let node = Node::find(NodeNeed::Minimal, &context.store.runtime())?;
         let script = Script {
@@ -215,13 +231,21 @@ fn run_scripts(context: &Context, dir: &Path, events: &[&str], options: PackOpti
         };
         let lacks_tools =
             manifest.dependencies("devDependencies").next().is_some() && !dir.join("node_modules").exists();
-        runtime::run_script(script).map_err(|problem| {
-            if lacks_tools {
-                problem.hint("install its build tools first, with `npm install`")
-            } else {
-                problem
-            }
-        })?;
+        let hint = match lacks_tools {
+            true => "install its build tools first, with `npm install`",
+            false => "correct the script, or skip all scripts with --ignore-scripts",
+        };
+        runtime::run_script(script).map_err(|problem| problem.hint(hint))?;
     }
     Ok(())
+}
+
+/// The folder whose .npmrc applies to a package: its own, its workspace's, or the current one.
+fn npm_project(dir: &Path) -> PathBuf {
+    let is_workspace = |folder: &&Path| {
+        folder.join(crate::profile::WORKSPACE).exists()
+            || Manifest::read(folder).is_ok_and(|manifest| !manifest.json["workspaces"].is_null())
+    };
+    let mut candidates = [dir].into_iter().chain(dir.ancestors().find(is_workspace));
+    candidates.find(|folder| folder.join(".npmrc").exists()).unwrap_or(Path::new(".")).to_owned()
 }

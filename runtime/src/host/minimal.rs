@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::session::{Session, Settled};
 use super::{Answer, Launch, Report, ToolCall};
 
-/// Dropping it stops the host.
+/// Dropping it unloads the plugins and waits for the host to exit.
 pub struct MinimalHost {
     /// How long the plugins of one mount may take to start.
     pub mount_timeout: Duration,
@@ -66,11 +66,6 @@ impl MinimalHost {
     /// `None` while the host runs.
     pub fn exit_code(&mut self) -> Option<i32> {
         self.session.exit_code()
-    }
-
-    /// Unloads the plugins and waits for the host to exit.
-    pub fn stop(mut self) {
-        self.session.close();
     }
 
     fn apply(&mut self, rows: &Value) -> Result<Report> {

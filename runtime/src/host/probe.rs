@@ -1,6 +1,6 @@
 //! Booting the dsh host only to see whether it comes up.
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use base::{Problem, Result};
@@ -11,20 +11,30 @@ use super::{Launch, Report, ToolCall};
 use crate::process::Capture;
 
 impl Launch {
-    /// Boots the profile, reports each row, calls a tool if the host came up, and stops the host.
-    /// The boot and the call each get `timeout`.
-    ///
-    /// The host writes to `home` and runs in it, so that should be a throwaway. Without `app_args`,
-    /// the web app takes a free port and opens no browser. The headless app never runs its task.
-    pub fn probe(&self, call: Option<&ToolCall>, timeout: Duration) -> Result<Report> {
-        let mut command = self.boot_command(Extra::Probe)?;
+    /// For a throwaway home: keeps the user's credentials from the dsh host, and its files in that home.
+    pub fn isolate(&self, command: &mut Command) -> Result<()> {
         for (name, value) in std::env::vars_os() {
             if is_credential(&name.to_string_lossy(), &value.to_string_lossy()) {
                 command.env_remove(name);
             }
         }
-        // dsh reads the .env of the folder it runs in. Apps that serve on standard input exit at its end.
-        command.current_dir(&self.home).stdin(Stdio::piped()).env("DSH_TELEMETRY_DISABLED", "1");
+        let temporary = self.home.join("tmp");
+        fs_err::create_dir_all(&temporary)?;
+        command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, &temporary)));
+        // dsh reads the .env of the folder it runs in.
+        command.current_dir(&self.home).env("DSH_TELEMETRY_DISABLED", "1");
+        Ok(())
+    }
+
+    /// Boots the profile in isolation, reports each row, calls a tool if the host came up, and stops
+    /// the host. The boot and the call each get `timeout`.
+    ///
+    /// Without `app_args`, the web app opens no browser. The headless app never runs its task.
+    pub fn probe(&self, call: Option<&ToolCall>, timeout: Duration) -> Result<Report> {
+        let mut command = self.boot_command(Extra::Probe)?;
+        self.isolate(&mut command)?;
+        // Apps that serve on standard input exit at its end.
+        command.stdin(Stdio::piped());
         let output = Capture::of(&mut command)?;
         let last_words = |problem: Problem| output.tail().map(|tail| Some(problem.message + &tail));
 

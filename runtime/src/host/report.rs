@@ -32,6 +32,7 @@ pub struct Report {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RowReport {
+    /// Its name, if it was given none.
     pub id: String,
     pub name: String,
     #[serde(flatten)]
@@ -58,10 +59,8 @@ impl Report {
 
     /// Whether something fails here that did not fail in `earlier`.
     pub(super) fn is_worse_than(&self, earlier: &Self) -> bool {
-        let old: Vec<_> = earlier.failed_rows().collect();
-        // A row without an id gets a new one at each mount.
-        let same = |a: &RowReport, b: &RowReport| a.id == b.id || (a.name == b.name && a.state == b.state);
-        self.failure.is_some() || self.failed_rows().any(|row| !old.iter().any(|old| same(old, row)))
+        self.failure.is_some()
+            || self.failed_rows().any(|row| earlier.failed_rows().all(|old| old.id != row.id))
     }
 
     fn failed_rows(&self) -> impl Iterator<Item = &RowReport> {

@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Answer, Report, ToolCall};
+use crate::interrupt::Tidy;
 use crate::process::{self, POLL_INTERVAL};
 
 /// The host keeps time itself; this much later, its event loop must be blocked.
@@ -21,9 +22,31 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Dropping it stops the host.
 pub struct Session {
-    child: Child,
+    process: Tidy<Process>,
     /// `None` once the host is gone.
     channel: Option<BufReader<TcpStream>>,
+}
+
+struct Process {
+    child: Child,
+    socket: Option<TcpStream>,
+}
+
+impl Process {
+    /// Closing the channel makes the host unload its plugins and exit.
+    fn close(&mut self) {
+        _ = match self.socket.take() {
+            Some(socket) => socket.shutdown(Shutdown::Both),
+            None => self.child.kill(),
+        };
+        process::wait_or_kill(&mut self.child);
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.close();
+    }
 }
 
 /// A report, and whether a plugin is still starting, so that the tree can no longer be changed.
@@ -43,15 +66,18 @@ impl Session {
         let token = hex::encode(token.expose());
         command.env("DSHPIN_CHANNEL", format!("{} {token}", listener.local_addr()?.port()));
 
-        let mut session = Self { child: process::spawn(&mut command)?, channel: None };
+        let process = Tidy::new(|| Ok(Process { child: process::spawn(&mut command)?, socket: None }))?;
+        let mut session = Self { process, channel: None };
         let deadline = Instant::now() + CONNECT_TIMEOUT;
         while session.channel.is_none() && session.exit_code().is_none() {
             match listener.accept() {
                 Ok((stream, _)) => session.channel = admit(stream, &token).ok(),
-                Err(_) if Instant::now() > deadline => session.child.kill()?,
+                Err(_) if Instant::now() > deadline => session.close(),
                 Err(_) => std::thread::sleep(POLL_INTERVAL),
             }
         }
+        let socket = session.channel.as_ref().map(|channel| channel.get_ref().try_clone()).transpose()?;
+        session.process.with(|process| process.socket = socket);
         Ok(session)
     }
 
@@ -65,15 +91,12 @@ impl Session {
     }
 
     pub fn exit_code(&mut self) -> Option<i32> {
-        self.child.try_wait().ok().flatten().map(process::exit_code)
+        self.process.with(|process| process.child.try_wait()).ok().flatten().map(process::exit_code)
     }
 
-    /// Closing the channel makes the host unload its plugins and exit.
     pub fn close(&mut self) {
-        if let Some(channel) = self.channel.take() {
-            channel.get_ref().shutdown(Shutdown::Both).ok();
-        }
-        process::wait_or_kill(&mut self.child);
+        self.channel = None;
+        self.process.with(Process::close);
     }
 
     fn ask<T: DeserializeOwned>(&mut self, request: &Value, timeout: Option<Duration>) -> Result<T> {
@@ -83,7 +106,7 @@ impl Session {
                 Err(error) => format!("the host's answer cannot be read: {error}"),
             },
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                self.child.kill()?;
+                self.process.with(|process| process.child.kill())?;
                 self.close();
                 let seconds = timeout.unwrap_or_default().as_secs_f64();
                 format!("the host did not answer within {seconds} s, as when a plugin never returns")
@@ -105,12 +128,6 @@ impl Session {
         let mut reply = String::new();
         channel.read_line(&mut reply)?;
         if reply.ends_with('\n') { Ok(reply) } else { Err(ErrorKind::UnexpectedEof.into()) }
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        self.close();
     }
 }
 

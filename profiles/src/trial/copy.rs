@@ -1,0 +1,76 @@
+//! Copying a profile into a trial, without ever writing to the original.
+
+use std::path::{Path, PathBuf};
+
+use base::{Result, files};
+use layers::{Dialect, Layer, secrets};
+
+use super::Trial;
+use crate::profile::{LOCK, PATCH, Snapshot};
+use crate::{Draft, Profile, Rules};
+
+impl Trial {
+    /// A copy of a profile, without its credentials.
+    pub fn of(original: &Profile, blank_secrets: bool) -> Result<Self> {
+        original.ensure_known()?;
+        let mut draft = Draft::open(original, Rules::default())?;
+        // The copy's home cannot tell which host this one's would take.
+        let host = draft.host()?;
+        draft.manifest()?;
+        if draft.files.get(LOCK).is_none() {
+            let name = host.pin()?.to_string();
+            draft.edit_manifest(|manifest| manifest.set_host(&name))?;
+        }
+        Self::of_files(original, draft.files.clone(), blank_secrets)
+    }
+
+    pub(crate) fn of_files(original: &Profile, snapshot: Snapshot, blank_secrets: bool) -> Result<Self> {
+        let trial = Self::empty(&original.context, &original.name, original.origin().to_owned())?;
+        let Profile { dir, context, .. } = &trial.profile;
+        // Rows may name plugin files that lie in the profile. Backups of the patch hold its secrets.
+        let unwanted = [".", "package.json.lock", "cordis.patch", "cordis.yml"];
+        let is_wanted =
+            |name: &str| name != "node_modules" && !unwanted.iter().any(|it| name.starts_with(it));
+        files::copy_folder(&original.dir, dir, &is_wanted)?;
+        Snapshot::FIXED_NAMES.iter().try_for_each(|name| files::remove(&dir.join(name)))?;
+
+        let blank = |bytes: &[u8], file: &Path| -> Result<Vec<u8>> {
+            Ok(match blank_secrets {
+                true => secrets::blank(&Layer::parse("", file, bytes, Dialect::default())?).into(),
+                false => bytes.to_vec(),
+            })
+        };
+        let overlays = snapshot.manifest()?.map(|manifest| manifest.overlays()).unwrap_or_default();
+        for (name, bytes) in &snapshot.files {
+            let is_layer = name == PATCH || overlays.contains(name);
+            let bytes = if is_layer { &blank(bytes, &original.dir.join(name))? } else { bytes };
+            unlink_folders(dir, name, &is_wanted)?;
+            files::write_cache(&dir.join(name), bytes)?;
+        }
+        let home_patch = original.context.home_patch();
+        if let Some(bytes) = files::read_optional(&home_patch)? {
+            fs_err::write(context.home_patch(), blank(&bytes, &home_patch)?)?;
+        }
+        Ok(trial)
+    }
+
+    /// A `--patch` file, or its repaired copy if a boot would rewrite it.
+    pub(super) fn readable(&self, number: usize, file: &Path) -> Result<PathBuf> {
+        let Some(repair) = Layer::parse("", file, &files::read(file)?, Dialect::default())?.repair else {
+            return Ok(file.to_owned());
+        };
+        let copy = self.profile.context.home.join(format!("patch-{number}.yml"));
+        files::write_cache(&copy, repair.text.as_bytes())?;
+        Ok(copy)
+    }
+}
+
+/// Makes copies of the linked folders on the way to `name`, since a write would go through them.
+fn unlink_folders(dir: &Path, name: &str, is_wanted: &dyn Fn(&str) -> bool) -> Result<()> {
+    for folder in name.match_indices('/').map(|(at, _)| dir.join(&name[..at])).filter(|it| it.is_symlink()) {
+        let target = fs_err::canonicalize(&folder)?;
+        files::remove(&folder)?;
+        files::copy_folder(&target, &folder, is_wanted)?;
+    }
+    Ok(())
+}
