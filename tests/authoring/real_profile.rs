@@ -1,0 +1,106 @@
+//! `try --profile` and `check --boot`, which run a throwaway copy of a profile.
+
+use super::*;
+
+/// A tool that answers with its config, the files of its home, and the variable DEMO_API_KEY.
+fn inspector() -> Package {
+    let answer = "JSON.stringify({ config, key: process.env.DEMO_API_KEY, home: process.env.DSH_HOME, \
+        files: ['', '/profiles/web'].flatMap((dir) => readdirSync(process.env.DSH_HOME + dir)) })";
+    tutorial().file("index.js", "import { readdirSync } from 'node:fs'\n".to_owned() + &tool("hello", answer))
+}
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
+fn try_replaces_the_package_in_a_copy_that_has_no_secrets() {
+    let sandbox = Sandbox::with_real_host();
+    sandbox.publish(tutorial());
+    sandbox.plugin("add hello").ok();
+    let patch = "- id: hello\n  config: {apiKey: sk-hunter2hunter2, city: Hangzhou}\n";
+    sandbox.write(sandbox.web("cordis.patch.yml"), patch);
+    sandbox.write(sandbox.web("cordis.patch.yml.bak"), patch);
+    sandbox.write(sandbox.home.join(".credentials.yaml"), "DEEPSEEK_API_KEY: hunter2\n");
+    sandbox.write(".env", "DEMO_API_KEY=hunter2\n");
+    write(&sandbox, &inspector());
+    let before = Sandbox::files_in(&sandbox.home.join("profiles"));
+
+    let mut command = with_own_temp(&sandbox, "try ./hello --profile web --call hello {}");
+    let output = command.env("DEMO_API_KEY", "hunter2").finish().ok();
+    let seen = output.omits("hunter2").omits(".credentials").omits(".bak").json();
+    assert_eq!(seen["config"], json!({ "apiKey": "", "city": "Hangzhou" }));
+    assert!(before == Sandbox::files_in(&sandbox.home.join("profiles")));
+    assert_eq!(left_in_temp(&sandbox), [] as [PathBuf; 0]);
+}
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
+fn a_copy_comes_up_while_the_profiles_own_port_is_taken() {
+    let sandbox = Sandbox::with_real_host();
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let config = json!({ "host": "127.0.0.1", "port": taken.local_addr().unwrap().port() });
+    sandbox
+        .write(sandbox.web("cordis.patch.yml"), json!([{ "id": "webserver", "config": config }]).to_string());
+
+    let rows = sandbox.run("check --profile web --boot --json").ok().json()["rows"].clone();
+    let dump = sandbox.run("web --dump-config").ok().stdout;
+    assert!(rows.as_array().unwrap().len() > 100);
+    for row in rows.as_array().unwrap() {
+        assert!(
+            dump.contains(&format!("id: {}\n", row["id"].as_str().unwrap())),
+            "{row} is not the profile's"
+        );
+    }
+
+    let source =
+        format!("{SAY_PID}export function apply() {{ console.error('key', process.env.DEMO_API_KEY) }}");
+    write(&sandbox, &tutorial().file("index.js", source));
+    let mut command = with_own_temp(&sandbox, "try ./hello --profile web -- --no-open");
+    let mut running = command.env("DEMO_API_KEY", "hunter2").start();
+    running.wait_for("key undefined");
+    assert!(http_get(&running.wait_for_url()).contains("<html"));
+    #[cfg(unix)]
+    {
+        let pid = next_pid(&mut running);
+        assert_eq!(running.signal("INT"), Some(130));
+        assert!(!base::platform::is_running(pid) && left_in_temp(&sandbox).is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
+fn a_folder_is_booted_on_the_host_that_it_was_checked_against() {
+    let sandbox = Sandbox::with_real_host();
+    write(
+        &sandbox,
+        &tutorial().file("index.js", "export const inject = ['webServer']; export function apply() {}"),
+    );
+    assert_eq!(sandbox.run("check hello --boot").ok().stdout, "active   hello\nno problem found\n");
+}
+
+#[test]
+fn a_bundle_that_the_profile_has_off_is_on_in_the_copy() {
+    let sandbox = with_minimal_host();
+    sandbox.run("host use minimal --profile web").ok();
+    sandbox.publish(tutorial());
+    sandbox.plugin("add hello").ok();
+    sandbox.plugin("disable hello").ok();
+    assert_eq!(sandbox.run("try hello --profile web --call hello {}").ok().stdout, "Hello!\n");
+}
+
+#[test]
+fn a_copy_writes_to_none_of_the_users_layers() {
+    let sandbox = with_minimal_host();
+    sandbox.run("host use minimal --profile web").ok();
+    sandbox.write("layers/key.yml", "- id: hello\n  config: {apiKey: sk-hunter2hunter2}\n");
+    sandbox.write("layers/empty.yml", "# dsh cannot read a file with no list\n");
+    base::platform::link_folder(&sandbox.root.join("layers"), &sandbox.web("shared")).unwrap();
+    let mut manifest = sandbox.read_json(sandbox.web("package.json"));
+    manifest["dshpin"]["overlays"] = json!(["shared/key.yml"]);
+    sandbox.write(sandbox.web("package.json"), manifest.to_string());
+    write(&sandbox, &inspector());
+    let before = Sandbox::files_in(&sandbox.root.join("layers"));
+
+    let seen = sandbox.run("try ./hello --profile web --call hello {}").ok().json();
+    assert_eq!(seen["config"], json!({ "apiKey": "" }));
+    sandbox.run("check --profile web --boot --patch layers/empty.yml").ok();
+    assert!(before == Sandbox::files_in(&sandbox.root.join("layers")));
+}

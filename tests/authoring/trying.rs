@@ -1,0 +1,102 @@
+//! `try --call`, on the minimal host.
+
+use super::*;
+
+#[test]
+fn a_folder_a_tarball_and_a_published_package_all_answer() {
+    let sandbox = with_minimal_host();
+    write(&sandbox, &tutorial());
+    sandbox.run("pack hello").ok();
+    sandbox.publish(tutorial().file("index.js", tool("hello", "'Published'")));
+    for (spec, answer) in
+        [("./hello", "Hello!"), ("hello", "Hello!"), ("hello-1.0.0.tgz", "Hello!"), ("hello@1", "Published")]
+    {
+        let output = with_own_temp(&sandbox, &format!("try {spec} --call hello {{}}")).finish().ok();
+        assert_eq!(output.stdout, format!("{answer}\n"));
+    }
+    assert!(left_in_temp(&sandbox).is_empty() && !sandbox.home.exists());
+}
+
+#[test]
+fn a_plain_plugin_gets_a_row_and_its_dependencies_and_its_folder_is_left_alone() {
+    let sandbox = with_minimal_host();
+    sandbox.publish(Package::new("leaf", "1.2.0"));
+    let source =
+        "import { version } from 'leaf'\nconsole.log('noise')\n".to_owned() + &tool("plain", "version");
+    write(&sandbox, &Package::new("plain", "1.0.0").dep("leaf", "^1.0.0").file("index.js", source));
+    let before = Sandbox::files_in(&sandbox.root.join("plain"));
+    assert_eq!(sandbox.run("try ./plain --call plain {}").ok().stdout, "1.2.0\n");
+    assert!(before == Sandbox::files_in(&sandbox.root.join("plain")));
+}
+
+#[test]
+fn a_call_that_fails_says_why() {
+    let sandbox = with_minimal_host();
+    write(&sandbox, &tutorial().file("index.js", tool("hello", "{ throw new Error('no luck') }")));
+    sandbox.refuses("try ./hello --call hello {}").says(&["hello failed: no luck"]);
+    assert_eq!(sandbox.run("try ./hello --json --call hello {}").exits(1).json()["isError"], true);
+    sandbox.refuses("try ./hello --call helo {}").says(&["no tool named helo", "the tools are hello"]);
+    sandbox.run("try ./hello --call hello {a:1}").exits(2).says(&["not JSON"]);
+}
+
+#[test]
+fn a_plugin_that_does_not_come_up_is_named_with_a_way_out() {
+    let sandbox = with_minimal_host();
+    let source = |source: &str| tutorial().file("index.js", source);
+    for (package, words) in [
+        (
+            source("export function apply() { throw new Error('no luck') }"),
+            ["row hello (hello) failed", "no luck"],
+        ),
+        (source(&tool("hello", "''").replace("output:", "result:")), ["row hello", "has no `output`"]),
+        (
+            source("export const inject = ['llm']; export function apply() {}"),
+            ["waits for llm", "--profile web"],
+        ),
+        (
+            source("import '@deepseek-ai/dsh-web-app'; export function apply() {}"),
+            ["no package", "--profile web"],
+        ),
+        (source("export function apply() { process.exit(3) }"), ["did not come up", "code 3"]),
+        (tutorial().peer("@deepseek-ai/dsh-tools", "^9.0.0"), ["^9.0.0", "--force"]),
+    ] {
+        write(&sandbox, &package);
+        sandbox.refuses("try ./hello --call hello {}").says(&words).omits("    at ");
+    }
+    sandbox.run("try ./hello --force --call hello {}").ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_during_a_call_leaves_no_process_and_no_folder() {
+    let sandbox = with_minimal_host();
+    write(
+        &sandbox,
+        &tutorial().file("index.js", tool("hello", &format!("new Promise(() => {{ {SAY_PID} }})"))),
+    );
+    for (signal, code) in [("INT", 130), ("TERM", 143)] {
+        let mut running = with_own_temp(&sandbox, "try ./hello --call hello {}").start();
+        let pid = next_pid(&mut running);
+        assert_eq!(running.signal(signal), Some(code));
+        assert!(!base::platform::is_running(pid) && left_in_temp(&sandbox).is_empty());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_during_the_install_leaves_no_folder() {
+    let sandbox = with_minimal_host();
+    let (asked, was_asked) = std::sync::mpsc::channel();
+    sandbox.registry.intercept(move |request| {
+        if request.path == "/slow" {
+            asked.send(()).unwrap();
+            std::thread::sleep(std::time::Duration::from_secs(600));
+        }
+        None
+    });
+    let mut running = with_own_temp(&sandbox, "try slow").start();
+    was_asked.recv().unwrap();
+    assert_eq!(left_in_temp(&sandbox).len(), 1);
+    assert_eq!(running.signal("INT"), Some(130));
+    assert!(left_in_temp(&sandbox).is_empty());
+}
