@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::archive::{Provisional, is_generated};
 use crate::change::{Guard, finish_interrupted};
 use crate::context::create_private;
-use crate::profile::{LOCK, Snapshot};
+use crate::profile::{LOCK, PATCH, Snapshot};
 use crate::{Context, Draft, History, Host, Hosts, Plan, Profile, Rules};
 
 #[derive(Serialize)]
@@ -101,18 +101,16 @@ pub fn copy(original: &Profile, copy: &Profile, rules: Rules) -> Result<(Plan, P
     let mut draft = Draft::open(copy, rules)?;
     ensure_new(&draft, copy)?;
     ensure_no_strays(&draft, copy)?;
-    let name_of = |path: &PathBuf| path.file_name().unwrap_or_default().to_owned();
-    let loose = files::children(&original.dir)
-        .into_iter()
-        .filter(|path| !is_generated(&name_of(path).to_string_lossy()));
-    let records = files::children(&original.private("imported"));
-    let loose = loose.map(|path| (copy.dir.join(name_of(&path)), path));
-    for (to, from) in
-        loose.chain(records.into_iter().map(|path| (copy.private("imported").join(name_of(&path)), path)))
+    // The patch too, since it may hold secrets and so a mode to keep.
+    let is_wanted = |name: &str| name == PATCH || !is_generated(name);
+    for (from, to) in [(&original.dir, &copy.dir), (&original.private("imported"), &copy.private("imported"))]
     {
-        if to.symlink_metadata().is_err() {
-            provisional.claim(&to);
-            copy_entry(&from, &to)?;
+        for path in files::children(from) {
+            let name = path.file_name().unwrap_or_default();
+            if is_wanted(&name.to_string_lossy()) && to.join(name).symlink_metadata().is_err() {
+                provisional.claim(&to.join(name));
+                copy_entry(&path, &to.join(name))?;
+            }
         }
     }
     draft.read_settings_from(&original.dir);

@@ -73,7 +73,28 @@ fn bumps_of_neighbouring_packages_merge_cleanly() {
 }
 
 #[test]
-fn two_bumps_of_one_package_leave_one_of_the_two() {
+fn a_bump_survives_a_conflict_with_an_edit_beside_it() {
+    for is_ours in [true, false] {
+        let sandbox = with_greeter();
+        sandbox.publish(Package::new("leaf", "1.1.0"));
+        // Their entries come just before and after that of leaf.
+        ["kite", "moss"].iter().for_each(|name| sandbox.publish(Package::bundle(name, "1.0.0")));
+        let (bump, add) =
+            (|| _ = sandbox.plugin("update leaf").ok(), || _ = sandbox.plugin("add kite moss").ok());
+        let (theirs, ours): (&dyn Fn(), &dyn Fn()) = if is_ours { (&add, &bump) } else { (&bump, &add) };
+        merge(&sandbox, "merge", theirs, ours).exits(1).says(&["Merge conflict in dshpin.lock"]);
+        sandbox.publish(Package::new("leaf", "1.2.0"));
+
+        sandbox.run("lock --profile web").ok();
+        assert_eq!(
+            ["leaf", "kite", "moss"].map(|name| sandbox.installed(name).unwrap()),
+            ["1.1.0", "1.0.0", "1.0.0"]
+        );
+    }
+}
+
+#[test]
+fn of_two_bumps_of_one_package_the_newer_stays() {
     let sandbox = with_greeter();
     let bump = |version| {
         sandbox.publish(Package::new("leaf", version));

@@ -46,6 +46,17 @@ fn a_copy_has_its_own_files_and_outlives_the_original() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_copy_of_a_private_patch_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = with_greeter();
+    base::platform::set_mode(&sandbox.web(PATCH), 0o600).unwrap();
+    sandbox.run("profile copy web copy").ok();
+    let copy = sandbox.home.join("profiles/copy").join(PATCH);
+    assert_eq!(copy.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
 fn a_copy_replaces_no_file() {
     let sandbox = with_greeter();
     sandbox.write(sandbox.home.join("profiles/draft").join(PATCH), "# not done yet\n");

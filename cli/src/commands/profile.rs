@@ -23,6 +23,7 @@ pub enum Profiles {
     /// Create a profile
     #[command(after_help = "Example:\n  dshpin profile init work --template web")]
     Init {
+        /// The new profile
         name: String,
         /// Start with the bundles of web, headless, acp, sdk or sdk-minimal
         #[arg(long, alias = "from")]
@@ -36,7 +37,9 @@ pub enum Profiles {
     /// Make a second profile like the first
     #[command(alias = "cp")]
     Copy {
+        /// The profile to copy
         from: String,
+        /// The new profile
         to: String,
         #[command(flatten)]
         change: ChangeArgs,
@@ -44,6 +47,7 @@ pub enum Profiles {
     /// Remove a profile; `rollback` brings it back
     #[command(alias = "rm")]
     Remove {
+        /// The profile
         name: String,
         /// Say what would be removed, and change nothing
         #[arg(long)]
@@ -51,6 +55,7 @@ pub enum Profiles {
     },
     /// Show the states that a profile has had
     History {
+        /// The profile
         name: String,
         /// Print the result as JSON
         #[arg(long)]
@@ -59,6 +64,7 @@ pub enum Profiles {
     /// Go back to an earlier state, with no network
     #[command(after_help = "Examples:\n  dshpin profile rollback web\n  dshpin profile rollback web 3")]
     Rollback {
+        /// The profile
         name: String,
         /// An entry of `profile history`; by default, the state before the last change
         number: Option<u32>,
@@ -68,6 +74,7 @@ pub enum Profiles {
     /// Write a profile into one file
     #[command(after_help = "Example:\n  dshpin profile export web --with-packages -o web.tgz")]
     Export {
+        /// The profile
         name: String,
         /// The archive to write
         #[arg(short, long, value_name = "FILE")]
@@ -89,8 +96,10 @@ pub enum Profiles {
         after_help = "Examples:\n  dshpin profile import web.tgz web\n  dshpin profile import ./team-profile team --update"
     )]
     Import {
+        /// An export, or a profile's folder
         #[arg(value_name = "FILE|DIR", value_parser = super::absolute)]
         source: PathBuf,
+        /// The profile to make
         name: String,
         /// Change the profile if it exists
         #[arg(long)]

@@ -1,0 +1,85 @@
+//! `dshpin config explain`.
+
+use std::path::Path;
+
+use base::Result;
+use layers::{Action, Explanation, Value, yaml};
+use profiles::{Profile, inspect};
+use serde_json::json;
+
+use super::View;
+use crate::output::changes::{label, state_word};
+use crate::output::{self, BOLD, DIM, GREEN, PLAIN, Text};
+
+pub fn explain(profile: &Profile, row: &str, key: Option<&str>, view: &View) -> Result<()> {
+    let installed = profile.open()?;
+    let stack = installed.stack(&view.patch).whole()?;
+    let voices = |module, key| inspect::other_voices(&installed, row, module, key, view.show_secrets);
+    let explanation = layers::explain(&stack.layers(|_| true), stack.dialect, row, key, view.show_secrets)
+        .map_err(|problem| match voices(None, None).iter().find(|voice| voice.preset.is_some()) {
+            Some(voice) => problem.hint(format!(
+                "only agent presets mount it, as in {}:{}",
+                voice.file.display(),
+                voice.line
+            )),
+            None => problem,
+        })?;
+    let others = voices(explanation.name.as_deref(), explanation.key.as_deref());
+    if view.json {
+        let mut report = json!(explanation);
+        report["others"] = json!(others);
+        return output::print_json(&report);
+    }
+    let mut text = describe(&explanation, &profile.context.home);
+    for voice in &others {
+        match &voice.preset {
+            Some(preset) => {
+                text.end().add(PLAIN, "mounted again in each session by the agent preset ").line(BOLD, preset)
+            }
+            None => text.end().add(PLAIN, "overridden at run time by ").line(BOLD, "settings.yaml"),
+        };
+        source(&mut text, &voice.file, voice.line, voice.value.as_ref());
+    }
+    text.print()
+}
+
+fn describe(explanation: &Explanation, home: &Path) -> Text {
+    let mut text = Text::default();
+    let module = explanation.name.as_deref().unwrap_or("no module");
+    text.add(BOLD, format!("row {}", explanation.row))
+        .line(PLAIN, format!(" ({module}) is {}", state_word(explanation.state)));
+    if let Some(key) = &explanation.key {
+        let value = explanation.value.as_ref().map_or("not set".to_owned(), yaml::flow);
+        text.wrapped(PLAIN, 0, format!("{key} is {value}"));
+    }
+    for touch in &explanation.touches {
+        let verb = match touch.action {
+            Action::Inserted if touch.value.is_none() => "inserted without it",
+            Action::Inserted => "inserted",
+            Action::Set => "set",
+            Action::Dropped => "dropped, by replacing the config,",
+            Action::Extended => "given more rows",
+            Action::Skipped => "not changed, since the name differs,",
+            Action::Unmatched => "not reached",
+        };
+        text.end()
+            .add(PLAIN, format!("{verb} by "))
+            .add(BOLD, label(&touch.label, home))
+            .line(GREEN, if touch.won { " (wins)" } else { "" });
+        source(&mut text, &touch.file, touch.line, touch.value.as_ref());
+        if !touch.dropped.is_empty() {
+            text.wrapped(PLAIN, 2, format!("drops {}", touch.dropped.join(", ")));
+        }
+    }
+    text
+}
+
+/// A place in a file, and what it says there. The path stays on one line, for terminals to open.
+fn source(text: &mut Text, file: &Path, line: usize, value: Option<&Value>) {
+    text.line(DIM, format!("  {}:{line}", file.display()));
+    match value {
+        Some(value @ Value::Map(_)) => text.add(PLAIN, textwrap::indent(&yaml::emit(value), "  ")),
+        Some(value) => text.wrapped(PLAIN, 2, yaml::flow(value)),
+        None => text,
+    };
+}
