@@ -56,6 +56,7 @@ fn a_package_is_entered_as_node_enters_it() {
     };
     assert_clean(&check("lib", r#"{"exports": null, "main": "c"}"#));
     assert_clean(&check("lib", r#"{"exports": "./a%20b.js"}"#));
+    assert_clean(&check("lib", r#"{"main": "gone.js", "main": "c"}"#));
     assert_clean(&check("lib/a%20b.js", "{}"));
     assert_clean(&check("lib/package.json", r#"{"exports": {"./package.json": "./a b.js"}}"#));
     assert_error(&check("lib", r#"{"exports": "./a b"}"#), &["has no file a b"]);
