@@ -14,6 +14,8 @@ fn assert_drifts(sandbox: &Sandbox, what: &str) {
     for line in FROZEN {
         sandbox.refuses(line).says(&[what, "dshpin lock --profile web"]);
     }
+    let report = sandbox.run("lock --profile web --check --json").exits(1).json();
+    assert!(report["upToDate"] == false && report["problem"]["message"].as_str().unwrap().contains(what));
     sandbox.run("lock --profile web").ok();
     FROZEN.iter().for_each(|line| _ = sandbox.run(line).ok());
 }

@@ -118,3 +118,14 @@ fn the_relative_paths_of_a_folder_still_lead_to_their_packages() {
     );
     assert!(sandbox.web("vendor/packed.tgz").exists());
 }
+
+#[test]
+fn an_update_with_a_broken_plugin_file_is_refused() {
+    let sandbox = with_greeter();
+    COMMITTED.iter().for_each(|name| sandbox.write(format!("team/{name}"), sandbox.read(sandbox.web(name))));
+    sandbox.write("team/cordis.patch.yml", "- insert:\n    - {id: own, name: ./own.mjs}\n");
+    sandbox.write("team/own.mjs", "export function apply() {}\n");
+    sandbox.run("profile import team web --update").ok();
+    sandbox.write("team/own.mjs", "import './absent.mjs';\nexport function apply() {}\n");
+    sandbox.refuses("profile import team web --update").says(&["absent.mjs"]);
+}

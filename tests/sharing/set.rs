@@ -95,6 +95,7 @@ fn values_keep_what_was_typed() {
     set(&sandbox, "--string greeter a.b", "1.10").ok();
     assert_eq!(value_of(&sandbox, "greeter a.b"), "1.10");
     sandbox.refuses("config set --profile web greeter a [1,").says(&["--string"]);
+    set(&sandbox, "greeter a", "!!js 1 +").exits(1).says(&["cordis.patch.yml:"]);
     sandbox.refuses("config set --profile web greeter a !!js").says(&["no expression"]);
     sandbox.refuses("config set --profile web greeter a.b.c 1").says(&["a single value"]);
 }

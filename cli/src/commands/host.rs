@@ -99,9 +99,12 @@ fn plan_move(
     // It holds the profile's lock.
     drop(plan);
     for broken in &mut breaks {
-        let tried =
-            plan_with(Rules { boot: false, run_scripts: false, ..rules }, refresh, &[broken.name.clone()])
-                .ok();
+        let tried = plan_with(
+            Rules { boot: false, run_scripts: false, ..rules },
+            refresh,
+            std::slice::from_ref(&broken.name),
+        )
+        .ok();
         let fitting =
             tried.filter(|plan| plan.breakages(profile).iter().all(|still| still.name != broken.name));
         broken.update = fitting.and_then(|plan| plan.version_of(&broken.name));

@@ -50,7 +50,11 @@ impl Lock {
                     .hint("rename one of them"));
             }
         }
-        let plan = draft.plan()?;
+        let plan = draft.plan().inspect_err(|problem| {
+            if self.check && self.change.json && problem.file == Some(profile.dir.join("dshpin.lock")) {
+                _ = output::print_json(&serde_json::json!({ "upToDate": false, "problem": problem }));
+            }
+        })?;
         plan.ensure_layers_readable()?;
         if !self.check {
             copies.retain(|name, _| !self.change.dry_run && plan.effect.files.contains(name));

@@ -96,6 +96,7 @@ impl Hider<'_> {
                 for (key, value, line) in map.iter_mut() {
                     let is_secret = names::is_secret(key)
                         || (names_secret && key == "value")
+                        || (value.as_str().is_some_and(text::has_random_run) && names::may_be_secret(key))
                         || (place.is_secret && !names::describes_secret(key));
                     self.visit(value, Place { key, line: line.unwrap_or(place.line), is_secret });
                 }

@@ -93,6 +93,14 @@ pub fn is_secret(name: &str) -> bool {
     ends_like_secret && !words.iter().any(|word| HARMLESS_WORDS.contains(word))
 }
 
+/// Whether a name such as `tavilyKey` leaves it to the value's shape.
+pub fn may_be_secret(name: &str) -> bool {
+    let words = words(name);
+    let ends_like_secret = matches!(words.as_slice(), [.., last] if ["key", "auth", "webhook"].contains(&last.as_str()))
+        || words.ends_with(&["webhook".to_owned(), "url".to_owned()]);
+    ends_like_secret && !words.iter().any(|word| HARMLESS_WORDS.contains(&word.as_str()))
+}
+
 /// Whether the argument after this one is a secret.
 pub fn is_secret_flag(argument: &str) -> bool {
     argument.starts_with('-') && !argument.contains(['=', ' ']) && is_secret(argument)

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::names;
 
 const SHORTEST_RANDOM: usize = 8;
+const SHORTEST_RANDOM_RUN: usize = 12;
 const SHORTEST_KNOWN_KEY: usize = 30;
 const PRIVATE_KEY: &str = "PRIVATE KEY-----";
 
@@ -89,6 +90,12 @@ pub(super) fn is_literal(text: &str) -> bool {
             && !is_variable(word)
             && !NO_SECRET.iter().any(|harmless| word.eq_ignore_ascii_case(harmless))
     })
+}
+
+/// Whether text has a stretch that nobody would choose as a word, such as the end of a UUID.
+pub(super) fn has_random_run(text: &str) -> bool {
+    let mut runs = text.split(|c: char| !c.is_ascii_alphanumeric());
+    runs.any(|run| run.len() >= SHORTEST_RANDOM_RUN && run.contains(|c: char| c.is_ascii_digit()))
 }
 
 fn is_name_character(c: char) -> bool {

@@ -6,6 +6,7 @@ use crate::{read, tree, value};
 fn secrets_are_masked_wherever_they_are_written() {
     for text in [
         "apiKey: hunter2",
+        "{tavilyKey: tv-hunter2hunter2, auth: hunter2hunter2, webhookUrl: https://example.com/hunter2hunter2}",
         "headers: {Authorization: Bearer hunter2}",
         "headers: {X-API-Key: hunter2}",
         "env: {GITHUB_TOKEN: hunter2, OPENAI_KEY: hunter2, PGPASSWORD: hunter2, DB_PASS: hunter2}",
@@ -40,6 +41,7 @@ fn look_alikes_are_left_alone() {
         "{token: '', password: null, secret: false, credentials: include, apiKey: '${API_KEY}'}",
         "credentials: {path: /etc/x, type: file}",
         "isolate: {credentials: realm}",
+        "{cacheKey: build-cache-v2-linux, auth: oauth2, publicKey: abcdef0123456789, webhook: https://example.com/in}",
         "{name: '@scope/dsh-token', inject: [credentials, token]}",
         "url: git+ssh://git@example.com/x.git",
         "args: [--max-tokens, '9', --token-file, x, --no-token, y]",
