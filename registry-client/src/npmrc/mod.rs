@@ -1,6 +1,7 @@
 //! Which registry serves a package, and which credential belongs to which URL.
 
 mod settings;
+mod tls;
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -162,7 +162,7 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn from_home(path: &str) -> Option<PathBuf> {
+pub fn from_home(path: &str) -> Option<PathBuf> {
     path.strip_prefix("~/").map_or(Some(path.into()), |rest| Some(env::home_dir()?.join(rest)))
 }
 
