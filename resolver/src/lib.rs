@@ -1,5 +1,6 @@
 //! Specs, npm ranges, the dependency graph and hoisting, with no I/O.
 
+mod git;
 mod graph;
 mod hoist;
 mod manifest;
@@ -10,6 +11,7 @@ mod range;
 mod resolve;
 mod spec;
 
+pub use git::{GitRef, GitSpec};
 pub use graph::{Edge, EdgeKind, Graph, Package, Platform, Source};
 pub use hoist::{Placement, hoist};
 pub use js_semver::Version;
@@ -19,4 +21,4 @@ pub use packument::Packument;
 pub use pick::{AsOf, MinimumAge, PassedOver, Policy};
 pub use range::Range;
 pub use resolve::{Detail, Freshness, Request, Resolution, Sources, Unlock, resolve};
-pub use spec::{GitRef, GitSpec, Selector, Spec, is_tarball, is_valid_name, split_name};
+pub use spec::{Selector, Spec, is_tarball, is_valid_name, split_name};
