@@ -37,17 +37,29 @@ impl Draft {
             return Ok(kept_out.clone());
         }
         for name in needed.difference(kept_out) {
-            self.set_in_workspace(&["overrides", name], Some(&Overrides::DROP.into()))?;
+            self.set_kept_out(name, true)?;
         }
         for name in kept_out {
             // An earlier host had it, and this one does not.
             if graph.packages.values().any(|package| package.name == *name) {
-                self.set_in_workspace(&["overrides", name], None)?;
+                self.set_kept_out(name, false)?;
             } else {
                 needed.insert(name.clone());
             }
         }
         Ok(needed)
+    }
+
+    fn set_kept_out(&mut self, name: &str, is_out: bool) -> Result<()> {
+        // Where package.json has overrides, pnpm 10 reads no others.
+        self.edit_manifest(|manifest| {
+            match manifest.json.pointer_mut("/pnpm/overrides").and_then(|map| map.as_object_mut()) {
+                Some(overrides) if is_out => _ = overrides.insert(name.to_owned(), Overrides::DROP.into()),
+                Some(overrides) => _ = overrides.shift_remove(name),
+                None => {}
+            }
+        })?;
+        self.set_in_workspace(&["overrides", name], is_out.then(|| Overrides::DROP.into()).as_ref())
     }
 
     /// pnpm refuses a lockfile with a version of the last day, unless that is listed, as it lists its own.

@@ -10,10 +10,10 @@ use resolver::{Edge, Graph, Overrides, Platform, Policy, Request, Source, Versio
 
 use super::Draft;
 use super::dependencies::list_once;
-use crate::Host;
 use crate::lockfile::{Lock, pnpm};
 use crate::packages::{Fetcher, Resolving, Stage};
 use crate::profile::{PATCH, PNPM_LOCK, State};
+use crate::{History, Host};
 
 impl Draft {
     /// The versions to keep: those of dshpin.lock, unless pnpm has chosen since.
@@ -80,8 +80,8 @@ impl Draft {
         let nothing = BTreeMap::new();
         let mut sources = Resolving::new(stage, lock.map_or(&nothing, |lock| &lock.graph.packages));
         // pnpm takes in what a path holds whenever it runs, and that must not be undone.
-        let pnpm_has_run = !self.rules.frozen && self.profile.dir.join(State::PNPM_MARKER).exists();
-        sources.reread_files = self.rules.reread_files || pnpm_has_run;
+        let pnpm_has_run = self.profile.dir.join(State::PNPM_MARKER).exists();
+        sources.reread_files = self.rules.reread_files || (pnpm_has_run && !self.rules.frozen);
         let resolver::Resolution { mut graph, passed_over } = resolver::resolve(&request, &sources)?;
         for skipped in passed_over {
             let resolver::PassedOver { name, version, chosen, reason } = skipped;
@@ -97,6 +97,9 @@ impl Draft {
             package.integrity = Some(fetcher.tarball(package)?.to_string());
         }
 
+        if pnpm_has_run {
+            self.save_edited_files(&graph, pins, fetcher)?;
+        }
         for (alias, prefix) in std::mem::take(&mut self.save) {
             let Some(package) = graph.root(&alias).filter(|package| package.source == Source::Registry)
             else {
@@ -107,6 +110,30 @@ impl Draft {
             graph.roots.entry(alias).and_modify(|edge| edge.spec = spec);
         }
         Ok(graph)
+    }
+
+    /// People edit plugins where pnpm has put them, and dshpin is about to install its own copies there.
+    fn save_edited_files(&self, graph: &Graph, pins: &Graph, fetcher: &Fetcher) -> Result<()> {
+        let Fetcher { context, workspace, .. } = fetcher;
+        for (alias, package) in graph.roots.keys().filter_map(|alias| Some((alias, graph.root(alias)?))) {
+            let should_match = pins.root(alias).is_some_and(|old| old.key() == package.key())
+                && !matches!(package.source, Source::Link(_) | Source::File(_))
+                && workspace.patch_for(package).is_none()
+                && workspace.approvals.verdict(package) != Some(true);
+            let Some(Ok(tarball)) = should_match.then(|| fetcher.tarball(package)) else { continue };
+            let differing = store::differences(
+                &context.store.tarball_path(&tarball),
+                &self.profile.modules().join(alias),
+            )?;
+            for file in differing.iter().filter(|file| file.is_file()) {
+                let copy = History::of(&self.profile).keep_original(file)?;
+                let edited = problem!("this file was edited, and installing {package} again undoes that");
+                context.reporter.warn(
+                    &edited.in_file(file).hint(format!("the edited one is kept as {}", copy.display())),
+                );
+            }
+        }
+        Ok(())
     }
 
     /// New bundles join the list, and what is gone or no longer a bundle leaves it.

@@ -1,6 +1,7 @@
 //! Getting packages from every kind of source into the store, and from there into a node_modules.
 
 mod builds;
+mod from_pnpm;
 mod git;
 mod layout;
 mod patches;

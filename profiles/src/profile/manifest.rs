@@ -119,11 +119,9 @@ impl ProfileManifest {
 
     /// For a package's own manifest.
     pub fn make_peer(&mut self, name: &str, range: &str) {
-        _ = self
-            .json
-            .get_mut("dependencies")
-            .and_then(Value::as_object_mut)
-            .map(|listed| listed.shift_remove(name));
+        for field in ["dependencies", "optionalDependencies"] {
+            self.json.get_mut(field).and_then(Value::as_object_mut).map(|listed| listed.shift_remove(name));
+        }
         *self.slot(&["peerDependencies", name]) = range.into();
     }
 
