@@ -1,8 +1,11 @@
 //! Command lines, sources, registries and profiles that dsh users already have.
 
 mod builds;
+mod certificates;
 mod dumps;
 mod git;
+#[cfg(unix)]
+mod guide;
 mod hosts;
 mod launcher;
 mod newer_hosts;

@@ -165,32 +165,3 @@ fn a_proxy_is_used_but_for_the_exceptions() {
         assert!(through.iter().all(|request| request.headers["proxy-authorization"] == "Basic YWRhOnB3"));
     }
 }
-
-#[test]
-fn cafile_names_the_companys_authority() {
-    const TLS_FRONT: &str = "
-        const { readFileSync } = require('fs');
-        const pipe = (outer) => outer.on('error', () => {}).pipe(require('net').connect(process.argv[1], '127.0.0.1')).pipe(outer);
-        const server = require('tls').createServer({ key: readFileSync('site.key'), cert: readFileSync('site.pem') }, pipe);
-        server.listen(0, '127.0.0.1', () => console.log(`https://127.0.0.1:${server.address().port}/`));";
-    let (sandbox, registry) = company();
-    let signed =
-        "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
-    for (name, more) in [("ca", ""), ("site", signed)] {
-        let line = format!(
-            "req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem {more}"
-        );
-        sandbox.program("openssl").args(line.split_whitespace()).finish().ok();
-    }
-    let port = registry.url.rsplit(':').next().unwrap().trim_end_matches('/');
-    let mut front = sandbox.program("node").args(["-e", TLS_FRONT, port]).start();
-    let base = format!("registry={}", front.wait_for("https://"));
-
-    sandbox.write(".npmrc", format!("{base}fetch-retries=0"));
-    add(&sandbox, "lib").finish().exits(1).says(&["`cafile`"]);
-    let inline = format!("ca={}", json!(sandbox.read("ca.pem")));
-    for line in ["cafile=~/ca.pem", &inline, "strict-ssl=false"] {
-        sandbox.write(".npmrc", format!("{base}{line}"));
-        add(&sandbox, "lib").finish().ok();
-    }
-}

@@ -78,6 +78,16 @@ fn what_pnpm_installed_stays_when_its_source_is_gone() {
 }
 
 #[test]
+fn a_file_that_was_edited_in_node_modules_is_kept_aside() {
+    let (sandbox, package) = (Sandbox::new(), Package::bundle("greeter", "1.0.0"));
+    sandbox.publish(package.clone());
+    made_by_pnpm(&sandbox, &package.file("index.js", "// my fix"), "^1.0.0", "1.0.0", "");
+    let said = sandbox.plugin("install").ok().says(&["index.js", "was edited"]).omits("package.json").stderr;
+    let copy = said.lines().find_map(|line| line.split_once("is kept as ")).unwrap().1;
+    assert_eq!(sandbox.read(copy), "// my fix");
+}
+
+#[test]
 fn a_link_to_another_machines_folder_can_be_removed() {
     let sandbox = Sandbox::new();
     made_by_pnpm(&sandbox, &Package::new("mine", "1.0.0"), r"link:E:\a b\c", "link:E:/a b/c", "");
@@ -108,6 +118,7 @@ fn overrides_in_package_json_outlast_those_that_dshpin_adds() {
     sandbox.write(sandbox.web("package.json"), r#"{"pnpm": {"overrides": {"leaf": "2.0.0"}}}"#);
     sandbox.plugin("add top").ok();
     assert!(sandbox.read(sandbox.web("pnpm-workspace.yaml")).contains("'@deepseek-ai/dsh-tools': '-'"));
+    assert!(sandbox.read(sandbox.web("package.json")).contains(r#""@deepseek-ai/dsh-tools": "-""#));
     sandbox.plugin("update").ok();
     assert_eq!(sandbox.installed("leaf").unwrap(), "2.0.0");
 }

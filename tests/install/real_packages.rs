@@ -1,6 +1,10 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::support::*;
+
+fn host_folder(sandbox: &Sandbox) -> PathBuf {
+    sandbox.read_json(sandbox.web("node_modules/.dshpin-state.json"))["host"]["dir"].as_str().unwrap().into()
+}
 
 /// Node's own search, and node-semver, on every edge. Returns the number of packages.
 fn check_edges(sandbox: &Sandbox, modules: &Path, with_peers: bool) -> u64 {
@@ -17,9 +21,22 @@ fn check_edges(sandbox: &Sandbox, modules: &Path, with_peers: bool) -> u64 {
 #[ignore = "needs Node 24 and the real host"]
 fn every_edge_of_the_host_resolves_in_its_range() {
     let sandbox = Sandbox::with_real_host();
-    let state = sandbox.read_json(sandbox.web("node_modules/.dshpin-state.json"));
-    let host = Path::new(state["host"]["dir"].as_str().unwrap());
-    assert!(check_edges(&sandbox, &host.join("node_modules"), true) > 400);
+    assert!(check_edges(&sandbox, &host_folder(&sandbox).join("node_modules"), true) > 400);
+}
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
+fn the_hosts_native_helpers_work_with_no_script_run() {
+    let sandbox = Sandbox::with_real_host();
+    let script =
+        "require('koffi'); require('node-pty').spawn(process.execPath, ['-p', '6 * 7']).onData(console.log)";
+    sandbox
+        .program("node")
+        .current_dir(host_folder(&sandbox))
+        .args(["-e", script])
+        .finish()
+        .ok()
+        .says(&["42"]);
 }
 
 #[test]
