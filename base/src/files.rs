@@ -20,8 +20,12 @@ pub fn read_optional(file: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if is_missing(&error) => return Ok(None),
         handle => handle?,
     };
-    let mut bytes = Vec::with_capacity(handle.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
-    if handle.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+    let size = handle.metadata()?.len();
+    let mut bytes = Vec::with_capacity(size.min(MAX_FILE_BYTES) as usize + 1);
+    // A pipe or a device says that its size is 0.
+    if size > MAX_FILE_BYTES
+        || handle.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES
+    {
         let limit = problem!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(limit.in_file(file).hint("check that this is the right file"));
     }

@@ -18,6 +18,11 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Maps on every core, keeping the order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    map_on(if items.len() > 1 { cores() } else { 1 }, items, work)
+}
+
+/// For work that waits more than it computes.
+pub fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let (pending, done) = (Mutex::new(items.iter().enumerate()), Mutex::new(BTreeMap::new()));
     let drain = || {
         while let Some((index, item)) = { lock(&pending).next() } {
@@ -26,9 +31,7 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
         }
     };
     thread::scope(|scope| {
-        if items.len() > 1 {
-            (1..cores().min(items.len())).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, drain));
-        }
+        (1..threads.min(items.len())).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, drain));
         drain();
     });
     std::mem::take(&mut *lock(&done)).into_values().collect()

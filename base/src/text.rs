@@ -10,7 +10,7 @@ use crate::{Result, files, problem};
 /// UTF-8, or the encoding that a byte-order mark names.
 pub fn decode<'a>(bytes: &'a [u8], file: &Path) -> Result<Cow<'a, str>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+    match malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten().or_else(|| text.find('\0')) {
         None => Ok(text),
         Some(offset) => Err(problem!("this is not UTF-8 text")
             .at(file, line_at(&text, offset))

@@ -1,8 +1,9 @@
 //! The states that a profile has had: one numbered tar file each, private to the user.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use base::{Result, files, problem, text};
+use base::{Result, files, platform, problem, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,7 @@ use crate::profile::{MANIFEST, Snapshot, append};
 const FORMAT: u32 = 1;
 const ENTRIES_KEPT: usize = 100;
 const ABOUT: &str = "entry.json";
+const PREPARED: &str = "prepared";
 
 pub struct History {
     profile: Profile,
@@ -99,25 +101,39 @@ impl History {
         if files.get(MANIFEST).is_none() || self.current(files).is_some() {
             return Ok(());
         }
-        self.record(
-            files,
-            if self.numbers().is_empty() { "as dshpin found it" } else { "edited outside dshpin" },
-        )
+        let action = if self.numbers().is_empty() { "as dshpin found it" } else { "edited outside dshpin" };
+        self.prepare(files, action)?.sync_all()?;
+        self.keep_prepared()
     }
 
-    pub(crate) fn record(&self, files: &Snapshot, action: &str) -> Result<()> {
-        let numbers = self.numbers();
-        if numbers.is_empty() {
+    fn next_number(&self) -> u32 {
+        self.numbers().last().map_or(1, |last| last.saturating_add(1))
+    }
+
+    /// Writes the next entry under a name that does not count yet, for the caller to flush.
+    pub(crate) fn prepare(&self, files: &Snapshot, action: &str) -> Result<fs_err::File> {
+        let number = self.next_number();
+        if number == 1 {
             create_private(&self.dir)?;
         }
-        let number = numbers.last().map_or(1, |last| last + 1);
         let time = Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
         let entry = Entry { format: FORMAT, number, time, action: action.to_owned() };
         let mut archive = tar::Builder::new(Vec::new());
         append(&mut archive, ABOUT, serde_json::json!(entry).to_string().as_bytes())?;
         files.append_to(&mut archive)?;
-        files::write_private(&self.file(number), &archive.into_inner()?)?;
-        numbers.iter().rev().skip(ENTRIES_KEPT - 1).try_for_each(|&old| Ok(files::remove(&self.file(old))?))
+        let mut file = fs_err::File::create(self.dir.join(PREPARED))?;
+        platform::set_mode(file.path(), 0o600)?;
+        file.write_all(&archive.into_inner()?)?;
+        Ok(file)
+    }
+
+    pub(crate) fn keep_prepared(&self) -> Result<()> {
+        fs_err::rename(self.dir.join(PREPARED), self.file(self.next_number()))?;
+        self.numbers()
+            .iter()
+            .rev()
+            .skip(ENTRIES_KEPT)
+            .try_for_each(|&old| Ok(files::remove(&self.file(old))?))
     }
 
     /// Keeps a file from outside the profile as it was before a repair.

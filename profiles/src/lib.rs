@@ -19,6 +19,7 @@ mod packages;
 mod profile;
 mod stack;
 mod stamps;
+pub mod trash;
 mod trial;
 pub mod upkeep;
 

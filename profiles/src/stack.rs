@@ -224,11 +224,14 @@ impl Stack {
 fn not_installed(places: &Places, name: &str) -> Problem {
     let profile = places.profile;
     let disable = profile.plugin_command(&format!("disable {name}"));
+    let is_dependency =
+        places.files.manifest().ok().flatten().is_some_and(|m| m.dependencies().contains_key(name));
     let (whose, hint) = match places.host {
         Some(host) if host.kind == HostKind::Minimal && bundle::manifest::is_host_package(name) => (
             "the minimal host",
             format!("run {disable} first, or give the minimal host a profile of its own"),
         ),
+        _ if is_dependency => ("the host", format!("run {}", profile.plugin_command("install"))),
         _ => (
             "the host",
             format!("add it with {}, or run {disable}", profile.plugin_command(&format!("add {name}"))),

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use base::{Problem, Result, files, parallel, problem};
 use resolver::{Graph, Platform, Source};
 use serde::Serialize;
 use store::{FileLock, Integrity, Store};
 
+use crate::lockfile::Lock;
 use crate::packages::{git_record_name, recorded_tarball};
 use crate::profile::{Snapshot, State};
 use crate::{Context, History, Host, HostKind, Profile};
@@ -144,6 +146,7 @@ pub fn prune(context: &Context, remove: bool) -> Result<Pruned> {
     if remove {
         parallel::map(&disposable, |path| files::remove(path)).into_iter().collect::<Result<(), _>>()?;
         unwanted.iter().try_for_each(|host| discard(host, store))?;
+        crate::trash::empty(context);
     }
     Ok(pruned)
 }
@@ -165,14 +168,22 @@ impl Needs {
                 .iter()
                 .filter_map(|record| recorded_tarball(record)),
         );
-        let locks =
-            parallel::map(&history.numbers(), |&number| Ok(history.snapshot(number)?.lock().ok().flatten()));
-        for lock in locks.into_iter().chain([Snapshot::read(&profile.dir)?.lock()]) {
-            let Some(lock) = lock? else { continue };
-            self.add_graph(&lock.graph, store);
-            if self.hosts.insert(lock.host.text.replace("\r\n", "\n")) {
-                self.add_graph(&lock.host.graph()?, store);
-            }
+        if let Some(lock) = Snapshot::read(&profile.dir)?.lock()? {
+            self.add_lock(&lock, store)?;
+        }
+        let needs = Mutex::new(self);
+        // An entry may hold a lockfile that was broken when it was saved.
+        let add_entry = |&number: &u32| match history.snapshot(number)?.lock() {
+            Ok(Some(lock)) => parallel::lock(&needs).add_lock(&lock, store),
+            _ => Ok(()),
+        };
+        parallel::map(&history.numbers(), add_entry).into_iter().collect()
+    }
+
+    fn add_lock(&mut self, lock: &Lock, store: &Store) -> Result<()> {
+        self.add_graph(&lock.graph, store);
+        if self.hosts.insert(lock.host.text.replace("\r\n", "\n")) {
+            self.add_graph(&lock.host.graph()?, store);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Package documents, cached on disk for their max-age and then revalidated by ETag.
 //! A cache file is a line of headers, then the body; its modification time is when it was checked.
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -80,15 +80,13 @@ impl Registry {
 
     fn load(&self, name: &str, detail: Detail, freshness: Freshness) -> Result<Document> {
         let file = self.cache_file(name, detail)?;
-        let cached = read_cache(&file, name);
-        let usable = |cached: &&Cached| match self.options.network {
+        let usable = |headers: &Headers, age: Duration| match self.options.network {
             Network::Offline => true,
             Network::PreferOffline => freshness == Freshness::Cached,
-            Network::Online => {
-                freshness == Freshness::Cached && cached.age.as_secs() < cached.headers.max_age
-            }
+            Network::Online => freshness == Freshness::Cached && age.as_secs() < headers.max_age,
         };
-        if let Some(cached) = cached.as_ref().filter(usable) {
+        let cached = read_cache(&file, name, |headers, age| usable(headers, age) || headers.etag.is_some());
+        if let Some(cached) = cached.as_ref().filter(|cached| usable(&cached.headers, cached.age)) {
             return Ok(Document { packument: Some(cached.packument.clone()), confirmed: false });
         }
         self.online(&format!("the metadata of {name}"))?;
@@ -147,12 +145,13 @@ impl Headers {
     }
 }
 
-fn read_cache(file: &Path, name: &str) -> Option<Cached> {
-    let content = std::fs::read_to_string(file).ok()?;
-    let (headers, json) = content.split_once('\n')?;
-    Some(Cached {
-        headers: serde_json::from_str(headers).ok()?,
-        age: file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or(Duration::MAX),
-        packument: Arc::new(Packument::parse(name, json).ok()?),
-    })
+/// The body is read only if the headers and the age make it `wanted`.
+fn read_cache(file: &Path, name: &str, wanted: impl Fn(&Headers, Duration) -> bool) -> Option<Cached> {
+    let file = std::fs::File::open(file).ok()?;
+    let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or(Duration::MAX);
+    let (mut reader, mut line) = (BufReader::with_capacity(256, file), String::new());
+    reader.read_line(&mut line).ok()?;
+    let headers = serde_json::from_str(&line).ok().filter(|headers| wanted(headers, age))?;
+    let packument = Packument::parse(name, &std::io::read_to_string(reader).ok()?).ok()?;
+    Some(Cached { headers, age, packument: Arc::new(packument) })
 }

@@ -82,3 +82,17 @@ fn prune_keeps_a_host_that_is_running() {
     drop(host);
     assert_eq!(sandbox.run("store prune --json").ok().json()["hosts"], json!(["dsh 0.1.0"]));
 }
+
+#[test]
+fn the_files_of_a_large_package_are_deleted_after_the_command_has_ended() {
+    let sandbox = with_profile();
+    add(&sandbox, (0..300).fold(Package::bundle("large", "1.0.0"), |p, n| p.file(&format!("{n}.js"), "")));
+    sandbox.plugin("remove large").ok();
+    assert!(Sandbox::files_in(&sandbox.web("")).keys().all(|path| !path.ends_with("0.js")));
+    let trash = sandbox.home.join("dshpin/trash");
+    let is_emptied = (0..6000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        base::files::children(&trash).is_empty()
+    });
+    assert!(trash.exists() && is_emptied);
+}

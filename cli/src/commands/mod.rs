@@ -88,6 +88,15 @@ pub enum Command {
 
 impl Cli {
     pub fn run(self, context: Context) -> Result<i32> {
+        let is_upkeep = matches!(self.command, Command::Store(_));
+        let outcome = self.dispatch(context.clone());
+        if !is_upkeep {
+            store::sweep_in_background(&context);
+        }
+        outcome
+    }
+
+    fn dispatch(self, context: Context) -> Result<i32> {
         let done = |outcome: Result<()>| outcome.map(|()| 0);
         match self.command {
             Command::Plugin(command) => command.run(context),

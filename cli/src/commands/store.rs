@@ -1,8 +1,10 @@
 //! `dshpin store`.
 
+use std::process::{Command, Stdio};
+
 use base::Result;
 use clap::{Args, Subcommand};
-use profiles::{Context, upkeep};
+use profiles::{Context, trash, upkeep};
 
 use crate::output::{self, PLAIN, RED, count};
 
@@ -14,6 +16,9 @@ pub enum Store {
     Verify(Flags),
     /// Remove what no profile, history or running host needs
     Prune(Flags),
+    /// Delete the folders that changes have moved to the trash
+    #[command(hide = true)]
+    Sweep,
 }
 
 #[derive(Args)]
@@ -30,6 +35,10 @@ impl Store {
     pub fn run(self, context: &Context) -> Result<i32> {
         match self {
             Self::Path => output::print_line(context.store_root.display()).map(|()| 0),
+            Self::Sweep => {
+                trash::empty(context);
+                Ok(0)
+            }
             Self::Verify(Flags { dry_run, json }) => {
                 let verified = upkeep::verify(context, !dry_run)?;
                 output::show(&verified, json, |text, verified| {
@@ -62,5 +71,14 @@ impl Store {
                 Ok(0)
             }
         }
+    }
+}
+
+/// Starts `store sweep`, if there is anything to delete, and does not wait for it.
+pub fn sweep_in_background(context: &Context) {
+    if let Some(program) = (!trash::is_empty(context)).then(std::env::current_exe).and_then(Result::ok) {
+        let mut command = Command::new(program);
+        command.args(["store", "sweep"]).env("DSH_HOME", &context.home).current_dir(&context.home);
+        _ = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     }
 }

@@ -1,40 +1,18 @@
-//! Making a plan real. All that can fail for lack of space is written into a stage first; then a
-//! journal lists the renames that remain, and whoever finds a journal carries them out.
+//! Making a plan real. All that can fail for lack of space is written into a stage and flushed
+//! first. The change happens when its journal gets its name.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use base::{Result, files, parallel, platform, text};
-use serde::{Deserialize, Serialize};
+use base::{Result, parallel, platform, problem};
 
-use super::Guard;
+use super::journal::{FileStep, JOURNAL, Journal, NEW_STATE, STAGE};
 use crate::context::create_private;
-use crate::packages::{Layout, link_bins};
-use crate::profile::{EXEMPTIONS, PATCH, Snapshot, State};
-use crate::{History, Profile};
+use crate::packages::Layout;
+use crate::profile::{PATCH, Snapshot, State};
+use crate::{History, Profile, trash};
 
-/// Inside the profile, since a rename cannot leave its file system.
-const STAGE: &str = ".dshpin-change";
-const JOURNAL: &str = "journal.json";
-const NEW_STATE: &str = "state.json";
-
-#[derive(Deserialize, Serialize)]
-struct Journal {
-    /// Folders of node_modules that make way, and those that then come from the stage.
-    outgoing: Vec<String>,
-    incoming: Vec<String>,
-    /// Set when the `.bin` folders must be made again.
-    with_bins: Option<Vec<String>>,
-    files: Vec<FileStep>,
-}
-
-#[derive(Deserialize, Serialize)]
-struct FileStep {
-    name: String,
-    /// The digest of the file that this replaces. A file that has since been edited is left alone.
-    replaces: Option<String>,
-    removes: bool,
-}
+const NEW_JOURNAL: &str = "journal.new";
 
 pub(super) struct Commit<'a> {
     pub profile: &'a Profile,
@@ -52,37 +30,50 @@ pub(super) fn create_stage(profile: &Profile) -> io::Result<PathBuf> {
 }
 
 /// Removes the stage, unless a commit still needs it.
-pub(super) fn discard_stage(profile_dir: &Path) {
-    let stage = profile_dir.join(STAGE);
-    if !stage.join(JOURNAL).exists() {
-        parallel::map(&files::children(&stage.join("old")), |folder| files::remove(folder));
-        _ = files::remove(&stage);
-    }
-}
-
-/// What every command does before it looks at a profile.
-pub fn finish_interrupted(profile: &Profile) -> Result<()> {
-    if profile.dir.join(STAGE).join(JOURNAL).exists() { Guard::acquire(profile).map(drop) } else { Ok(()) }
-}
-
-pub(super) fn recover(profile: &Profile) -> Result<()> {
+pub(super) fn discard_stage(profile: &Profile) {
     let stage = profile.dir.join(STAGE);
-    if let Some(bytes) = files::read_optional(&stage.join(JOURNAL))? {
-        profile
-            .context
-            .reporter
-            .note(&format!("finishing an interrupted change to profile {}", profile.name));
-        // One that cannot be read was cut short before anything had moved.
-        match text::parse_json::<Journal>(&bytes, &stage.join(JOURNAL)) {
-            Ok(journal) if journal.stays_inside() => journal.apply(profile)?,
-            _ => {}
-        }
+    if !stage.join(JOURNAL).exists() {
+        _ = trash::discard(&profile.context, &stage);
     }
-    Ok(files::remove(&stage)?)
 }
 
 impl Commit<'_> {
     pub fn run(&self) -> Result<()> {
+        let Self { profile, before, after, .. } = *self;
+        let (journal, stage) = (self.journal(), profile.dir.join(STAGE));
+        if let Some(edited) = journal.files.iter().find(|step| step.is_overtaken(profile)) {
+            let problem = problem!("this file was saved while dshpin was working");
+            return Err(problem.in_file(profile.dir.join(&edited.name)).hint("run the command again"));
+        }
+
+        let mut written = self.stage_files(&journal)?;
+        let durable = profile.context.stands_in_for.is_none();
+        let history = (durable && !journal.files.is_empty()).then(|| History::of(profile));
+        if let Some(history) = &history {
+            history.save_edits(before)?;
+            profile.context.store.register_home(&profile.context.home)?;
+            written.push(history.prepare(after, self.action)?);
+        }
+        if durable {
+            // Together they wait for the disk about once.
+            let flushed = parallel::map_on(written.len(), &written, fs_err::File::sync_all);
+            flushed.into_iter().collect::<io::Result<()>>()?;
+        }
+        drop(written);
+
+        fs_err::rename(stage.join(NEW_JOURNAL), stage.join(JOURNAL))?;
+        if durable {
+            platform::sync_folder(&stage)?;
+        }
+        journal.apply(profile)?;
+        // The change has happened; a state that history misses is saved ahead of the next one.
+        if let Some(Err(problem)) = history.map(|history| history.keep_prepared()) {
+            profile.context.reporter.warn(&problem.context("the change is not in the history"));
+        }
+        Ok(())
+    }
+
+    fn journal(&self) -> Journal {
         let Self { profile, before, after, layout, .. } = *self;
         let mut names: Vec<_> = after.files.keys().map(String::as_str).chain(Snapshot::FIXED_NAMES).collect();
         // A running host reloads the patch at once, so the rest must be in place by then.
@@ -96,150 +87,23 @@ impl Commit<'_> {
         };
         let occupied =
             layout.incoming.iter().filter(|path| profile.modules().join(path).symlink_metadata().is_ok());
-        let journal = Journal {
+        Journal {
             outgoing: layout.outgoing.iter().chain(occupied).cloned().collect(),
             incoming: layout.incoming.clone(),
             with_bins: self.relink_bins.then(|| layout.placed.with_bins.clone()),
             files: names.iter().map(step).collect(),
-        };
-        if let Some(edited) = journal.files.iter().find(|step| step.is_overtaken(profile)) {
-            let problem = base::problem!("this file was saved while dshpin was working")
-                .in_file(profile.dir.join(&edited.name));
-            return Err(problem.hint("run the command again"));
-        }
-
-        let stage = profile.dir.join(STAGE);
-        let durable = profile.context.stands_in_for.is_none();
-        let history = (durable && !names.is_empty()).then(|| History::of(profile));
-        if let Some(history) = &history {
-            history.save_edits(before)?;
-            profile.context.store.register_home(&profile.context.home)?;
-        }
-        fs_err::write(stage.join(NEW_STATE), serde_json::json!(self.state).to_string())?;
-        let staged = journal
-            .files
-            .iter()
-            .enumerate()
-            .filter_map(|(index, step)| Some((index, step, after.get(&step.name)?)));
-        let mut written = staged
-            .map(|(index, step, bytes)| step.write(profile, index, bytes))
-            .collect::<io::Result<Vec<_>>>()?;
-        let mut record = fs_err::File::create(stage.join("journal.new"))?;
-        record.write_all(serde_json::json!(journal).to_string().as_bytes())?;
-        written.push(record);
-        if durable {
-            written.iter().try_for_each(fs_err::File::sync_all)?;
-        }
-        drop(written);
-
-        fs_err::rename(stage.join("journal.new"), stage.join(JOURNAL))?;
-        if durable {
-            platform::sync_folder(&stage)?;
-        }
-        journal.apply(profile)?;
-        // The change has happened; a state that history misses is saved ahead of the next one.
-        if let Some(Err(problem)) = history.map(|history| history.record(after, self.action)) {
-            profile.context.reporter.warn(&problem.context("the change is not in the history"));
-        }
-        Ok(())
-    }
-}
-
-impl Journal {
-    /// Can be run again from any point at which it was stopped.
-    fn apply(&self, profile: &Profile) -> Result<()> {
-        let (stage, modules) = (profile.dir.join(STAGE), profile.modules());
-        fs_err::create_dir_all(&modules)?;
-        let old = |index: usize| stage.join("old").join(index.to_string());
-        let outgoing = self.outgoing.iter().enumerate().map(|(index, path)| (modules.join(path), old(index)));
-        let incoming =
-            self.incoming.iter().map(|path| (stage.join("node_modules").join(path), modules.join(path)));
-        let moves: Vec<_> = outgoing.chain(incoming).collect();
-        for (done, (from, to)) in moves.iter().enumerate() {
-            if let Err(error) = move_once(from, to) {
-                // As when Windows will not let go of a folder in use. No file has changed yet.
-                moves[..done].iter().rev().try_for_each(|(from, to)| move_once(to, from))?;
-                fs_err::remove_file(stage.join(JOURNAL))?;
-                return Err(base::Problem::from(error)
-                    .hint("stop what is using the profile, and run the command again"));
-            }
-        }
-        for scope in
-            self.outgoing.iter().filter_map(|path| Path::new(path).parent()).filter(|parent| *parent != "")
-        {
-            _ = std::fs::remove_dir(modules.join(scope));
-        }
-        if let Some(with_bins) = &self.with_bins {
-            link_bins(&modules, with_bins)?;
-        }
-        for (index, step) in self.files.iter().enumerate() {
-            step.apply(profile, index)?;
-        }
-        if stage.join(NEW_STATE).exists() {
-            // Renaming over a file would wait for the disk, and this one can be rebuilt.
-            files::remove(&profile.dir.join(State::FILE))?;
-            fs_err::rename(stage.join(NEW_STATE), profile.dir.join(State::FILE))?;
-        }
-        Ok(fs_err::remove_file(stage.join(JOURNAL))?)
-    }
-
-    fn stays_inside(&self) -> bool {
-        let is_plain = |path: &String| {
-            Path::new(path).components().all(|part| matches!(part, std::path::Component::Normal(_)))
-        };
-        let folders = self.outgoing.iter().chain(&self.incoming).chain(self.with_bins.iter().flatten());
-        folders.chain(self.files.iter().map(|step| &step.name)).all(is_plain)
-    }
-}
-
-/// Does nothing if the move has already happened.
-fn move_once(from: &Path, to: &Path) -> io::Result<()> {
-    if from.symlink_metadata().is_err() || to.symlink_metadata().is_ok() {
-        return Ok(());
-    }
-    std::fs::rename(from, to).or_else(|_| {
-        fs_err::create_dir_all(to.parent().unwrap_or(to))?;
-        fs_err::rename(from, to)
-    })
-}
-
-impl FileStep {
-    /// Where the new content waits and where it goes. A symlink is written through, and its
-    /// target may be on another file system.
-    fn paths(&self, profile: &Profile, index: usize) -> (PathBuf, PathBuf) {
-        let target = profile.dir.join(&self.name);
-        match target.is_symlink().then(|| target.canonicalize().ok()).flatten() {
-            Some(real) => (real.with_added_extension("dshpin-new"), real),
-            None => (profile.dir.join(STAGE).join(format!("file-{index}")), target),
         }
     }
 
-    fn write(&self, profile: &Profile, index: usize, bytes: &[u8]) -> io::Result<fs_err::File> {
-        let (staged, target) = self.paths(profile, index);
-        let mut file = fs_err::File::create(&staged)?;
-        match target.metadata() {
-            Ok(existing) => file.set_permissions(existing.permissions())?,
-            Err(_) if self.name == EXEMPTIONS || self.name.starts_with('.') => {
-                platform::set_mode(&staged, 0o600)?
-            }
-            Err(_) => {}
-        }
-        file.write_all(bytes).map(|()| file)
-    }
-
-    fn is_overtaken(&self, profile: &Profile) -> bool {
-        std::fs::read(profile.dir.join(&self.name)).ok().map(base::sha256) != self.replaces
-    }
-
-    fn apply(&self, profile: &Profile, index: usize) -> io::Result<()> {
-        let (staged, target) = self.paths(profile, index);
-        if self.is_overtaken(profile) {
-            return files::remove(&staged);
-        }
-        if self.removes {
-            return files::remove(&profile.dir.join(&self.name));
-        }
-        fs_err::create_dir_all(target.parent().unwrap_or(&target))?;
-        if staged.exists() { fs_err::rename(staged, target) } else { Ok(()) }
+    /// Returns the files that must reach the disk before the commit.
+    fn stage_files(&self, journal: &Journal) -> io::Result<Vec<fs_err::File>> {
+        let stage = self.profile.dir.join(STAGE);
+        fs_err::write(stage.join(NEW_STATE), serde_json::to_vec(self.state)?)?;
+        let mut record = fs_err::File::create(stage.join(NEW_JOURNAL))?;
+        record.write_all(&serde_json::to_vec(journal)?)?;
+        let steps = journal.files.iter().enumerate();
+        let contents = steps
+            .filter_map(|(index, step)| Some(step.write(self.profile, index, self.after.get(&step.name)?)));
+        contents.chain([Ok(record)]).collect()
     }
 }

@@ -10,6 +10,7 @@ use resolver::Unlock;
 use runtime::Behaviour;
 
 use super::Guard;
+use crate::lockfile::Lock;
 use crate::packages::Fetcher;
 use crate::profile::{
     LOCK, MANIFEST, PATCH, PATCH_TEMPLATE, PNPM_LOCK, ProfileManifest, Snapshot, WORKSPACE, Workspace,
@@ -116,13 +117,14 @@ impl Draft {
             .as_ref()
             .and_then(ProfileManifest::host)
             .map(|host| HostChoice::parse(host, self.profile.origin()));
-        let locked = self
-            .files
-            .text(LOCK)?
-            .map(|text| crate::lockfile::Lock::host_of(&text, &self.profile.dir.join(LOCK)));
+        let text = self.files.text(LOCK)?;
+        let locked = text.as_ref().map(|text| Lock::host_of(text, &self.profile.dir.join(LOCK)));
         let host = match (asked.transpose()?, locked.transpose()?) {
             (Some(asked), pin) if pin.as_ref().is_none_or(|pin| !asked.is_met_by(pin)) => {
                 self.hosts().choose(&asked, false)?
+            }
+            (_, Some(pin)) if text.is_some_and(|text| Lock::has_conflict_in_host(&text)) => {
+                self.hosts().choose(&HostChoice::parse(&pin.to_string(), self.profile.origin())?, false)?
             }
             (_, Some(pin)) => self.hosts().pinned(&pin)?,
             (_, None) => self.hosts().default()?,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use base::{Result, files, platform, problem};
 use store::FileLock;
 
-use super::commit;
+use super::{commit, journal};
 use crate::Profile;
 
 const DSH_LOCK: &str = "package.json.lock";
@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 const EMPTY_IS_STALE_AFTER: Duration = Duration::from_secs(2);
 
 pub struct Guard {
-    dir: PathBuf,
+    profile: Profile,
     _queue: FileLock,
     _store: FileLock,
 }
@@ -52,7 +52,7 @@ impl Guard {
             }
             std::thread::sleep(Duration::from_millis(20));
         }
-        let guard = Self { dir: profile.dir.clone(), _queue, _store };
+        let guard = Self { profile: profile.clone(), _queue, _store };
         // A kill in the middle of a take-over leaves its claim behind.
         let is_claim =
             |file: &PathBuf| file.extension().is_some_and(|end| end.to_string_lossy().starts_with(CLAIM));
@@ -60,17 +60,17 @@ impl Guard {
             .into_iter()
             .filter(is_claim)
             .try_for_each(|claim| clear_if_stale(&claim))?;
-        commit::recover(profile)?;
+        journal::recover(profile)?;
         Ok(guard)
     }
 }
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        commit::discard_stage(&self.dir);
-        _ = std::fs::remove_file(self.dir.join(DSH_LOCK));
+        commit::discard_stage(&self.profile);
+        _ = std::fs::remove_file(self.profile.dir.join(DSH_LOCK));
         // Succeeds only for the empty folder of a profile that was never committed.
-        _ = std::fs::remove_dir(&self.dir);
+        _ = std::fs::remove_dir(&self.profile.dir);
     }
 }
 

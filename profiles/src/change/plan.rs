@@ -1,19 +1,16 @@
 //! Everything that a change needs, made ready without touching the profile.
 
-use std::collections::BTreeMap;
-
-use base::{Problem, Result, files, problem};
+use base::{Problem, Result, files};
 use bundle::check::Files;
-use layers::Tree;
 use resolver::{Graph, Source};
 
 use super::commit::{Commit, create_stage};
 use super::resolution::repair_staged_patches;
 use super::review::Review;
 use super::{Draft, Effect};
-use crate::lockfile::{self, Lock, pnpm};
+use crate::lockfile::{Lock, pnpm};
 use crate::packages::{Layout, Stage};
-use crate::profile::{LOCK, PATCH, PNPM_LOCK, Placed, Snapshot, State, Workspace};
+use crate::profile::{PATCH, PNPM_LOCK, Placed, Snapshot, State, Workspace};
 use crate::stack::Places;
 use crate::{Host, Origin, Stack, Trial};
 
@@ -58,15 +55,11 @@ impl Draft {
         if profile.dir.join(State::PNPM_MARKER).exists() {
             layout.outgoing.extend(left_by_pnpm(&profile.modules(), &layout.placed));
         }
-        let mut packages = Files::default();
-        layout.outgoing.iter().for_each(|path| packages.mount(profile.modules().join(path), None));
-        layout
-            .incoming
-            .iter()
-            .for_each(|path| packages.mount(profile.modules().join(path), Some(stage.modules().join(path))));
+        let packages = self.files_to_be(&stage, &layout)?;
 
         if !self.rules.frozen && !self.restores {
             self.update_bundle_list(&host, &pins, &graph, &packages)?;
+            self.answer_builds(&graph, &layout, &packages)?;
         }
         let mut workspace = stage.fetcher().workspace.clone();
         workspace.kept_out = self.keep_host_packages_out(&graph, &host, &workspace.kept_out)?;
@@ -100,13 +93,7 @@ impl Draft {
         if !self.rules.frozen || self.files.get(PNPM_LOCK).is_none() {
             self.files.set(PNPM_LOCK, pnpm::render(&lock, &manifest, &workspace));
         }
-        effect.repairs = repairs;
-        let names = self
-            .files
-            .files
-            .keys()
-            .chain(self.before.files.keys().filter(|name| self.files.get(name).is_none()));
-        effect.files = names.filter(|name| self.files.get(name) != self.before.get(name)).cloned().collect();
+        (effect.repairs, effect.files) = (repairs, self.changed_files());
 
         let state = self.state(&host, &stack, &workspace, &lock.graph, layout.placed.clone());
         let moves_bins = |path: &String| layout.incoming.iter().any(|folder| path.starts_with(folder));
@@ -134,63 +121,28 @@ impl Draft {
         Ok(plan)
     }
 
-    /// Fails before any request is made, if package.json is not what was locked.
-    fn ensure_inputs_locked(&mut self, lock: Option<&Lock>) -> Result<()> {
-        let Some(lock) = lock else { return Err(self.drifted(&["there is no lockfile".to_owned()])) };
-        let fetcher = self.fetcher()?;
-        let (roots, overrides) = self.requirements(&fetcher)?;
-        let drift = lockfile::input_drift(lock, &roots, &overrides);
-        if drift.is_empty() { Ok(()) } else { Err(self.drifted(&drift)) }
-    }
-
-    fn drifted(&self, drift: &[String]) -> Problem {
-        problem!("the lockfile is out of date:\n  {}", drift.join("\n  "))
-            .in_file(self.profile.dir.join(LOCK))
-            .hint(format!("run `dshpin lock --profile {}` and commit the result", self.profile.name))
-    }
-
-    fn patch_digests(&self, workspace: &Workspace, lock: Option<&Lock>) -> Result<BTreeMap<String, String>> {
-        let missing = |name: &str| {
-            problem!("the profile needs this file, and it is missing")
-                .in_file(self.profile.dir.join(name))
-                .hint("copy it here with the rest of the profile")
-        };
-        let relies_on_workspace =
-            lock.is_some_and(|lock| !lock.patches.is_empty() || !lock.graph.overrides.0.is_empty());
-        if relies_on_workspace
-            && self.files.get(crate::profile::WORKSPACE).is_none()
-            && workspace.overrides.0.is_empty()
-            && workspace.patches.is_empty()
+    /// Lets the checks see the profile's folder as it will be.
+    fn files_to_be(&self, stage: &Stage, layout: &Layout) -> Result<Files> {
+        let (mut view, modules) = (Files::default(), self.profile.modules());
+        layout.outgoing.iter().for_each(|path| view.mount(modules.join(path), None));
+        layout
+            .incoming
+            .iter()
+            .for_each(|path| view.mount(modules.join(path), Some(stage.modules().join(path))));
+        for name in self.changed_files().iter().filter(|name| !Snapshot::FIXED_NAMES.contains(&name.as_str()))
         {
-            return Err(missing(crate::profile::WORKSPACE));
+            let Some(content) = self.files.get(name) else { continue };
+            let staged = stage.modules().with_file_name("files").join(name);
+            files::write_cache(&staged, content)?;
+            view.mount(self.profile.dir.join(name), Some(staged));
         }
-        let digest = |(selector, name): (&String, &String)| {
-            let patch = self.files.text(name)?.ok_or_else(|| missing(name))?;
-            Ok((selector.clone(), format!("sha256-{}", base::sha256(patch.replace("\r\n", "\n")))))
-        };
-        workspace.patches.iter().map(digest).collect()
+        Ok(view)
     }
 
-    /// Leaves alone a lockfile that already says the same.
-    fn write_lock(&mut self, lock: &Lock, stack: &Stack) -> Result<()> {
-        let bundles: Tree = stack.portable_tree(Origin::is_bundle);
-        let digest = stack.portable_tree(Origin::is_locked).digest();
-        let wanted = lock.render(&stack.locked_layers(&self.profile.dir), &bundles.locked(), &digest);
-        let existing = self
-            .files
-            .text(LOCK)?
-            .map(|text| if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text });
-        if existing.as_deref() == Some(&wanted) {
-            return Ok(());
-        }
-        if self.rules.frozen {
-            stack.ensure_whole()?;
-            let drift =
-                lockfile::drift(&existing.unwrap_or_default(), &wanted, &self.profile.dir.join(LOCK))?;
-            return if drift.is_empty() { Ok(()) } else { Err(self.drifted(&drift)) };
-        }
-        self.files.set(LOCK, wanted);
-        Ok(())
+    fn changed_files(&self) -> Vec<String> {
+        let Self { before, files: after, .. } = self;
+        let names = after.files.keys().chain(before.files.keys().filter(|name| after.get(name).is_none()));
+        names.filter(|name| after.get(name) != before.get(name)).cloned().collect()
     }
 
     fn state(

@@ -227,7 +227,7 @@ pub(crate) fn layer_warnings(tree: &Tree, stack: &Stack) -> impl Iterator<Item =
         (
             dropped.layer,
             dropped.line,
-            problem.hint("restate the keys that should stay, as `dshpin config set` does"),
+            problem.hint("if they should stay, restate them, as `dshpin config set` does"),
         )
     });
     let outside_host = skipped

@@ -6,4 +6,4 @@ mod releases;
 
 pub use self::config::{Side, other_voices};
 pub use self::packages::{Listed, Waiting, exemptions, list, waiting_builds, why};
-pub use self::releases::{Outdated, Overview, Release, fitting_update, outdated, view};
+pub use self::releases::{Outdated, Overview, Release, outdated, view};

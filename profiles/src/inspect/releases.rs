@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use base::{Result, problem};
 use bundle::manifest::Manifest;
-use resolver::{Detail, Freshness, Policy, Selector, Source, Spec, Version};
+use resolver::{Detail, Freshness, Policy, Source, Spec, Version};
 use serde::Serialize;
 
 use super::packages::open;
@@ -46,20 +46,6 @@ pub fn outdated(profile: &Profile) -> Result<Vec<Outdated>> {
         }
     }
     Ok(outdated)
-}
-
-/// The newest version of one of a plan's dependencies that accepts the plan's host.
-pub fn fitting_update(plan: &Plan, alias: &str) -> Option<Version> {
-    let package = plan.graph.root(alias).filter(|package| package.source == Source::Registry)?;
-    let packument = plan
-        .stage
-        .fetcher()
-        .registry
-        .packument(&package.name, Detail::Abbreviated, Freshness::Fresh)
-        .ok()??;
-    let policy = Policy { misfit: Some(&|_, _, manifest| plan.host.mismatch(manifest)), ..Policy::default() };
-    let best = policy.best(&packument, &Selector::Tag("latest".to_owned())).ok()?;
-    plan.host.mismatch(&packument.manifest(&best)?).is_none().then_some(best)
 }
 
 /// A package that a profile might add.

@@ -3,6 +3,7 @@
 
 mod drift;
 pub mod graph;
+mod merge;
 pub mod pnpm;
 
 use std::collections::BTreeMap;
@@ -46,8 +47,7 @@ impl Lock {
         if theirs.host.version > ours.host.version {
             ours.host = theirs.host;
         }
-        ours.graph.absorb(theirs.graph);
-        Ok(Self { conflicted: true, ..ours })
+        Ok(Self { graph: merge::graphs(ours.graph, &theirs.graph), conflicted: true, ..ours })
     }
 
     /// The host alone, with no need to read the packages.
@@ -57,6 +57,11 @@ impl Lock {
             Some(range) => HostPin::parse(&text[range], file),
             None => Ok(Self::parse(text, file)?.host),
         }
+    }
+
+    /// git has then mixed the hunks of two hosts, and neither side is whole.
+    pub fn has_conflict_in_host(text: &str) -> bool {
+        section(text, "host").is_some_and(|range| text[range].contains("\n<<<<<<< "))
     }
 
     fn parse_clean(text: &str, file: &Path) -> Result<Self> {

@@ -8,7 +8,7 @@ use resolver::{Graph, Package, Placement, Platform, Source};
 use serde_json::Value;
 
 use super::Stage;
-use crate::profile::{MANIFEST, Placed, local_path};
+use crate::profile::{MANIFEST, Placed, State, local_path};
 
 pub struct Layout {
     /// The destination as it will be.
@@ -119,18 +119,24 @@ impl Stage {
         Ok(())
     }
 
-    /// Copies what pnpm installed, for a version that the registry has since dropped.
+    /// Copies what pnpm installed, for a version that the registry has dropped or a source that is gone.
     fn adopt(&self, package: &Package, installed: &Path, target: &Path) -> Option<()> {
         let manifest: resolver::Manifest = text::read_json(&installed.join(MANIFEST)).ok()?;
         let is_same =
             manifest.name() == Some(&package.name) && manifest.version().as_ref() == Some(&package.version);
-        let listing = self
-            .fetcher()
-            .registry
-            .packument(&package.name, resolver::Detail::Abbreviated, resolver::Freshness::Fresh)
-            .ok()?;
-        let is_dropped = listing.is_none_or(|listing| listing.manifest(&package.version).is_none());
-        (is_same && is_dropped && package.source == Source::Registry).then_some(())?;
+        let is_gone = || match package.source {
+            Source::Registry => {
+                let (detail, fresh) = (resolver::Detail::Abbreviated, resolver::Freshness::Fresh);
+                let listing = self.fetcher().registry.packument(&package.name, detail, fresh);
+                listing.is_ok_and(|listing| listing.is_none_or(|l| l.manifest(&package.version).is_none()))
+            }
+            // A build or a patch that failed is no reason to fall back.
+            _ => {
+                self.fetcher().dir.join(State::PNPM_MARKER).exists()
+                    && self.fetcher().is_out_of_reach(package)
+            }
+        };
+        (is_same && is_gone()).then_some(())?;
         files::copy_folder(installed, target, &|name| name != "node_modules").ok()
     }
 }

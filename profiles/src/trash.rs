@@ -1,0 +1,45 @@
+//! Folders that have left a profile. Deleting thousands of files takes longer than all the rest of
+//! a change, and nothing depends on it, so it is left to a process that nobody waits for.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use base::{files, parallel};
+
+use crate::Context;
+
+/// So few files and folders are not worth a process.
+const DELETED_AT_ONCE: usize = 100;
+
+fn folder(context: &Context) -> PathBuf {
+    context.private().join("trash")
+}
+
+pub(crate) fn discard(context: &Context, path: &Path) -> io::Result<()> {
+    let move_away = || {
+        fs_err::create_dir_all(folder(context))?;
+        fs_err::rename(path, folder(context).join(base::sha256(format!("{path:?} {:?}", SystemTime::now()))))
+    };
+    if is_large(path) && move_away().is_ok() { Ok(()) } else { files::remove(path) }
+}
+
+fn is_large(folder: &Path) -> bool {
+    let (mut pending, mut count) = (vec![folder.to_owned()], 0);
+    while let Some(folder) = pending.pop().filter(|_| count <= DELETED_AT_ONCE) {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            count += 1;
+            pending.extend(entry.file_type().is_ok_and(|kind| kind.is_dir()).then(|| entry.path()));
+        }
+    }
+    count > DELETED_AT_ONCE
+}
+
+pub fn is_empty(context: &Context) -> bool {
+    files::children(&folder(context)).is_empty()
+}
+
+/// What cannot be deleted now, as when two are at it, waits for the next time.
+pub fn empty(context: &Context) {
+    parallel::map(&files::children(&folder(context)), |path| files::remove(path));
+}
