@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use base::{Problem, Severity, problem, text};
+use base::{Problem, Severity, problem};
 use nodejs_built_in_modules::is_nodejs_builtin_module;
-use oxc_ast::ast::WithClauseKeyword;
 
 use super::Checker;
 use super::dependencies::Use;
@@ -17,7 +16,7 @@ use crate::manifest::is_host_package;
 /// A larger file of another package is not worth parsing just for its exports.
 const MAX_FOREIGN_BYTES: u64 = 256 << 10;
 /// More would only bury the first.
-const MAX_FINDINGS_PER_FILE: usize = 20;
+pub const MAX_FINDINGS_PER_FILE: usize = 20;
 
 /// How closely a file is looked at. Parsing every dependency would take longer than installing them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -267,61 +266,5 @@ impl Checker {
     fn is_worth_parsing(&self, file: &Path) -> bool {
         self.modules.resolver.is_in_host(file)
             || self.modules.disk.entry(file).is_some_and(|entry| entry.size <= MAX_FOREIGN_BYTES)
-    }
-
-    fn json_import(&mut self, site: &Site, import: &Import) {
-        if import.attributes == Some(WithClauseKeyword::Assert) {
-            // Every Node that strips types has dropped `assert`.
-            let severity = if self.strips_types { site.severity } else { Severity::Warning };
-            let problem =
-                problem!("Node 22 and later reject `assert` in an import").hint("write `with` instead");
-            self.report(severity, problem.at(site.file, site.line));
-        } else if import.attributes.is_none() {
-            let hint = r#"add `with { type: "json" }` to the import"#;
-            self.report_at(site, problem!("Node imports JSON only when told its type").hint(hint));
-        } else if import.names.iter().any(|name| name != "default") {
-            let hint = "import the default, and read the keys from it";
-            self.report_at(site, problem!("a JSON file has only a default export").hint(hint));
-        }
-    }
-
-    fn named_imports(&mut self, site: &Site, names: &[String], target: &Path) {
-        let Some(exports) = self.modules.exports(target) else {
-            return self.commonjs_imports(site, names, target);
-        };
-        let host = self.host.clone().filter(|_| self.modules.resolver.is_in_host(target));
-        for name in names.iter().filter(|name| !exports.contains(*name)).take(MAX_FINDINGS_PER_FILE) {
-            let exporter = host.as_ref().filter(|_| name != "default");
-            let exporter = exporter.and_then(|host| self.modules.host_exporter(&host.modules, name));
-            let close = text::closest(name, exports.iter().map(String::as_str));
-            let hint = match (exporter, close) {
-                (Some(package), _) => format!("import it from {package}, which exports it"),
-                _ if is_typescript(site.file) => "if it is a type, import it with `import type`".to_owned(),
-                (None, Some(close)) => format!("use another version, or import `{close}` if that was meant"),
-                _ if host.is_some() => "use a version of the plugin made for this host".to_owned(),
-                _ => "import a name that it exports, or use another version".to_owned(),
-            };
-            let place = host.as_ref().map(|host| format!(" in host {}", host.version)).unwrap_or_default();
-            let problem = problem!("{} has no export `{name}`{place}", site.specifier).hint(hint);
-            self.report(site.severity, problem.at(site.file, site.line));
-        }
-    }
-
-    /// Node finds a CommonJS file's names in its text, or in that of a file it requires.
-    fn commonjs_imports(&mut self, site: &Site, names: &[String], target: &Path) {
-        let mut names = names.iter().filter(|name| *name != "default").take(MAX_FINDINGS_PER_FILE).peekable();
-        if names.peek().is_none() || !is_script(target) {
-            return;
-        }
-        let is_commonjs = self.modules.load(target).as_ref().as_ref().is_ok_and(|source| !source.is_esm);
-        if is_commonjs
-            && let Ok(text) = self.modules.text(target)
-            && !text.contains("require")
-            && let Some(name) = names.find(|name| !text.contains(*name))
-        {
-            let problem = problem!("{} is CommonJS, and does not seem to export `{name}`", site.specifier);
-            let problem = problem.hint("import its default export, and read the name from that");
-            self.report(Severity::Warning, problem.at(site.file, site.line));
-        }
     }
 }

@@ -8,7 +8,7 @@ use bundle::manifest::Manifest;
 use registry_client::{Registry, Release, SearchHit};
 use resolver::Range;
 
-use super::{PackOptions, Packed, identity, npm_project, pack, run_scripts};
+use super::pack::{PackOptions, Packed, identity, npm_project, pack, run_scripts};
 use crate::Context;
 
 const KEYWORD: &str = "dsh-plugin";
