@@ -3,6 +3,7 @@
 mod authoring;
 mod drop_in;
 mod install;
+mod readme;
 mod safety;
 mod sharing;
 mod support;
