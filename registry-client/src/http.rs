@@ -3,13 +3,13 @@
 
 use std::error::Error;
 use std::io::{self, Read};
-use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use base::{Problem, Result, files, problem};
+use base::parallel::Memo;
+use base::{Problem, Result, problem};
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{AUTHORIZATION, LOCATION, RETRY_AFTER};
-use reqwest::{Certificate, Method, NoProxy, Proxy, StatusCode, redirect};
+use reqwest::{Method, NoProxy, Proxy, StatusCode, redirect};
 use url::Url;
 
 use crate::npmrc::Npmrc;
@@ -19,8 +19,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 pub struct Http {
     pub npmrc: Npmrc,
-    /// Without and with the system's roots, which take milliseconds to load.
-    clients: [OnceLock<Result<Client>>; 2],
+    /// Without and with the system's roots, which take milliseconds to load; and by TLS scope.
+    clients: Memo<(bool, String), Result<Client>>,
 }
 
 pub struct Failure {
@@ -160,14 +160,12 @@ impl Http {
         self.npmrc.setting(key)?.parse().ok()
     }
 
-    fn client(&self, url: &Url) -> Result<&Client> {
+    fn client(&self, url: &Url) -> Result<Client> {
         let proxies = ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].map(std::env::var_os);
         let proxied = proxies.iter().any(Option::is_some) || self.proxy("proxy").is_some();
         let needs_roots = url.scheme() == "https" || proxied;
-        self.clients[usize::from(needs_roots)]
-            .get_or_init(|| self.build(needs_roots))
-            .as_ref()
-            .map_err(Clone::clone)
+        let scope = self.npmrc.tls_scope(url);
+        self.clients.get((needs_roots, scope.to_owned()), || self.build(needs_roots, scope))
     }
 
     /// npm falls back from either of its proxy settings to the other.
@@ -178,10 +176,10 @@ impl Http {
             .filter(|v| *v != "false")
     }
 
-    fn build(&self, system_roots: bool) -> Result<Client> {
+    fn build(&self, system_roots: bool, scope: &str) -> Result<Client> {
         let invalid = |error: reqwest::Error| {
             problem!("cannot set up the network: {}", root_cause(&error.without_url()))
-                .hint("check proxy, https-proxy, ca and cafile in .npmrc")
+                .hint("check proxy and https-proxy in .npmrc")
         };
         #[expect(
             deprecated,
@@ -198,25 +196,11 @@ impl Http {
             )
             .danger_accept_invalid_certs(self.npmrc.setting("strict-ssl") == Some("false"));
 
-        let mut pem = self.npmrc.setting("ca").unwrap_or_default().as_bytes().to_vec();
-        if let Some(file) = self.npmrc.setting("cafile") {
-            let file = file
-                .strip_prefix("~/")
-                .zip(std::env::home_dir())
-                .map_or(file.into(), |(rest, home)| home.join(rest));
-            pem.extend(
-                b"\n"
-                    .iter()
-                    .chain(&files::read(&file).map_err(|problem| problem.hint("correct cafile in .npmrc"))?),
-            );
+        if !system_roots {
+            builder = builder.tls_certs_only([]);
+        } else if let Some(config) = self.npmrc.tls(scope)? {
+            builder = builder.tls_backend_preconfigured(config);
         }
-        // Node only warns about this file when it cannot be read.
-        let extra = std::env::var_os("NODE_EXTRA_CA_CERTS")
-            .filter(|_| system_roots)
-            .and_then(|f| std::fs::read(f).ok());
-        pem.extend(b"\n".iter().chain(extra.iter().flatten()));
-        let roots = Certificate::from_pem_bundle(&pem).map_err(invalid)?;
-        builder = if system_roots { builder.tls_certs_merge(roots) } else { builder.tls_certs_only(roots) };
 
         let exceptions = self.npmrc.setting("noproxy").or(self.npmrc.setting("no-proxy"));
         let exceptions = exceptions.and_then(NoProxy::from_string).or_else(NoProxy::from_env);

@@ -193,3 +193,23 @@ fn pnpm_goes_on_after_a_release_of_today() {
     sandbox.plugin("add fresh").ok();
     official(&sandbox, "add extra");
 }
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
+fn pnpm_is_told_where_a_registry_keeps_its_tarballs() {
+    let (sandbox, files) = (Sandbox::new(), Registry::start());
+    ["private", "a", "b"].iter().for_each(|name| sandbox.publish(Package::new(name, "1.0.0")));
+    files.intercept(|_| Some(Response::new(200, Package::new("private", "1.0.0").tarball())));
+    let url = format!("{}download/7", files.url);
+    sandbox
+        .registry
+        .edit("private", |document| document["versions"]["1.0.0"]["dist"]["tarball"] = url.into());
+    sandbox
+        .registry
+        .intercept(|request| request.path.starts_with("/private/-/").then(|| Response::new(404, "")));
+
+    sandbox.plugin("add private").ok();
+    sandbox.plugin("add a").ok();
+    official(&sandbox, "add b");
+    assert!(!sandbox.read(sandbox.web("dshpin.lock")).contains("download"));
+}

@@ -1,4 +1,4 @@
-//! What pnpm-workspace.yaml must say, so that pnpm can go on from what dshpin has installed.
+//! What pnpm-lock.yaml and pnpm-workspace.yaml must say, so that pnpm can go on from what dshpin has installed.
 
 use std::collections::BTreeSet;
 
@@ -11,13 +11,27 @@ use resolver::{Graph, Overrides, Package, Platform, Source, split_name};
 
 use super::Draft;
 use crate::Host;
-use crate::packages::{Layout, Resolving, waiting_scripts};
-use crate::profile::{Approvals, WORKSPACE, Workspace};
+use crate::lockfile::{Lock, pnpm};
+use crate::packages::{Fetcher, Layout, Resolving, waiting_scripts};
+use crate::profile::{Approvals, PNPM_LOCK, WORKSPACE, Workspace};
 
 /// pnpm's own `minimumReleaseAge`, where none is set.
 const DEFAULT_AGE: SignedDuration = SignedDuration::from_hours(24);
 
 impl Draft {
+    pub(super) fn write_pnpm_lock(
+        &mut self,
+        lock: &Lock,
+        workspace: &Workspace,
+        fetcher: &Fetcher,
+    ) -> Result<()> {
+        let mut urls = pnpm::tarball_urls(&self.files.text(PNPM_LOCK)?.unwrap_or_default());
+        urls.append(&mut base::parallel::lock(&fetcher.tarball_urls));
+        let text = pnpm::render(lock, &self.manifest()?, workspace, &urls);
+        self.files.set(PNPM_LOCK, text);
+        Ok(())
+    }
+
     /// Tells pnpm to leave out the host's packages too, or it would install second copies.
     pub(super) fn keep_host_packages_out(
         &mut self,

@@ -8,7 +8,7 @@ use super::commit::{Commit, create_stage};
 use super::resolution::repair_staged_patches;
 use super::review::Review;
 use super::{Draft, Effect};
-use crate::lockfile::{Lock, pnpm};
+use crate::lockfile::Lock;
 use crate::packages::{Layout, Stage};
 use crate::profile::{PATCH, PNPM_LOCK, Placed, Snapshot, State, Workspace};
 use crate::stack::Places;
@@ -91,7 +91,7 @@ impl Draft {
 
         self.write_lock(&lock, &stack)?;
         if !self.rules.frozen || self.files.get(PNPM_LOCK).is_none() {
-            self.files.set(PNPM_LOCK, pnpm::render(&lock, &manifest, &workspace));
+            self.write_pnpm_lock(&lock, &workspace, stage.fetcher())?;
         }
         (effect.repairs, effect.files) = (repairs, self.changed_files());
 

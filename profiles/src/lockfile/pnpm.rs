@@ -128,7 +128,19 @@ fn without_peers(reference: &str) -> &str {
     start.map_or(reference, |(at, _)| &reference[..at])
 }
 
-pub fn render(lock: &Lock, manifest: &ProfileManifest, workspace: &Workspace) -> String {
+/// By package key, where a registry keeps a tarball that is not at the usual address.
+pub type TarballUrls = BTreeMap<String, String>;
+
+pub fn tarball_urls(text: &str) -> TarballUrls {
+    let parsed = text.contains("tarball:").then(|| yaml::parse_documents(text, Path::new("")).ok()?.pop());
+    let document = parsed.flatten().unwrap_or_default();
+    let url = |(key, entry): (&str, &Value)| {
+        Some((key.to_owned(), secrets::strip_url(entry.get("resolution")?.get("tarball")?.as_str()?).into()))
+    };
+    document.get("packages").into_iter().flat_map(Value::entries).filter_map(url).collect()
+}
+
+pub fn render(lock: &Lock, manifest: &ProfileManifest, workspace: &Workspace, urls: &TarballUrls) -> String {
     let graph = &lock.graph;
     let mut text = format!(
         "{HEADER}\nlockfileVersion: '9.0'\n\nsettings:\n  autoInstallPeers: false\n  excludeLinksFromLockfile: false\n"
@@ -172,7 +184,7 @@ pub fn render(lock: &Lock, manifest: &ProfileManifest, workspace: &Workspace) ->
     for (key, package) in
         graph.packages.iter().filter(|(_, package)| !matches!(package.source, Source::Link(_)))
     {
-        write_package(&mut packages, key, package);
+        write_package(&mut packages, key, package, urls.get(key).map(String::as_str));
         let mut snapshot = String::new();
         for (field, optional) in [("dependencies", false), ("optionalDependencies", true)] {
             let edges = package.edges.iter().filter(|(_, edge)| edge.kind.is_optional() == optional);
@@ -197,7 +209,7 @@ pub fn render(lock: &Lock, manifest: &ProfileManifest, workspace: &Workspace) ->
     text
 }
 
-fn write_package(text: &mut String, key: &str, package: &Package) {
+fn write_package(text: &mut String, key: &str, package: &Package, url: Option<&str>) {
     let (reference, integrity) = (package.reference(), package.integrity.as_deref());
     let resolution = match &package.source {
         Source::Git { url, commit, path } => {
@@ -211,7 +223,7 @@ fn write_package(text: &mut String, key: &str, package: &Package) {
         Source::File(path) if !resolver::is_tarball(path) => {
             vec![("directory", Some(&**path)), ("type", Some("directory"))]
         }
-        Source::Registry => vec![("integrity", integrity)],
+        Source::Registry => vec![("integrity", integrity), ("tarball", url)],
         _ => vec![("integrity", integrity), ("tarball", Some(&reference))],
     };
     let resolution: Value =

@@ -26,6 +26,7 @@ pub use self::layout::{Layout, link_bins};
 pub use self::sources::Resolving;
 pub use self::stage::Stage;
 use crate::Context;
+use crate::lockfile::pnpm::TarballUrls;
 use crate::profile::{Workspace, local_path};
 
 /// Fetches the packages of one project, each at most once.
@@ -40,6 +41,8 @@ pub struct Fetcher {
     pub run_scripts: bool,
     /// Records of git packages that came in an archive, which only their profile trusts.
     pub imported: Option<PathBuf>,
+    /// Those that resolution has come across, which pnpm must be told.
+    pub tarball_urls: Mutex<TarballUrls>,
     /// Lockfiles hold URLs without credentials; this leads back to those that package.json has.
     full_urls: Mutex<HashMap<String, String>>,
     tarballs: Memo<String, Result<Integrity>>,
@@ -55,6 +58,7 @@ impl Fetcher {
             own_files: BTreeMap::new(),
             run_scripts: false,
             imported: None,
+            tarball_urls: Mutex::default(),
             full_urls: Mutex::default(),
             tarballs: Memo::default(),
         }

@@ -4,8 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use base::parallel::lock;
 use base::{Result, files, problem, text};
 use jiff::Timestamp;
+use layers::secrets;
 use resolver::{Detail, Freshness, Manifest, Package, Packument, Source, Sources, Spec, Version};
 
 use super::{Fetcher, Stage, missing_path};
@@ -32,6 +34,13 @@ impl<'a> Resolving<'a> {
             network_failed: Cell::new(false),
             consulted: RefCell::default(),
         }
+    }
+
+    fn unusual_url(&self, package: &Package) -> Option<String> {
+        let Package { name, version, source: Source::Registry, .. } = package else { return None };
+        let manifest = self.consulted.borrow().get(name)?.manifest(version)?;
+        let usual = format!("/{name}/-/{}-{version}.tgz", name.rsplit('/').next()?);
+        manifest.tarball().filter(|url| !url.ends_with(&usual)).map(|url| secrets::strip_url(url).into())
     }
 
     /// Whether a version that was just chosen came out after `time`, as far as its registry says.
@@ -88,6 +97,8 @@ impl Sources for Resolving<'_> {
 
     fn chosen(&self, package: &Package) {
         self.stage.prefetch(package);
+        lock(&self.stage.fetcher().tarball_urls)
+            .extend(self.unusual_url(package).map(|url| (package.key(), url)));
     }
 }
 

@@ -89,6 +89,7 @@ impl Stage {
     /// A folder with a package's files, for the caller to move. `again` asks for another copy.
     pub(super) fn take(&self, package: &Package, again: bool) -> Result<PathBuf> {
         if again {
+            self.0.started.fetch_add(1, Relaxed);
             self.0.unpack(package)
         } else {
             self.0.unpacked.get(package.key(), || self.0.unpack(package))
