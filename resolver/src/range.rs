@@ -12,7 +12,7 @@ pub struct Range {
 
 impl Range {
     pub fn parse(text: &str) -> Option<Self> {
-        let read = |text: String| Some(Self { parsed: js_semver::Range::parse(&text).ok()?, text });
+        let read = |text: String| Some(Self { parsed: parse_as_npm(&text)?, text });
         read(text.to_owned()).or_else(|| read(tighten(text)))
     }
 
@@ -42,6 +42,17 @@ impl fmt::Display for Range {
 }
 
 const OPERATORS: [char; 5] = ['<', '>', '=', '~', '^'];
+
+/// npm reads `>=0.0.0` as `*`, which changes the prereleases that the rest of a range lets in.
+fn parse_as_npm(text: &str) -> Option<js_semver::Range> {
+    let parsed = js_semver::Range::parse(text).ok()?;
+    if !text.contains('-') || !text.contains([' ', '|']) {
+        return Some(parsed);
+    }
+    let plain = parsed.to_string().replace("||", " || ");
+    let words: Vec<_> = plain.split(' ').map(|word| if word == ">=0.0.0" { "*" } else { word }).collect();
+    js_semver::Range::parse(&words.join(" ")).ok()
+}
 
 /// Old packages use npm's loose forms: `1.0.0beta` with no hyphen, and `1.02.0`.
 fn tighten(text: &str) -> String {

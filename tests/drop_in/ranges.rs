@@ -57,7 +57,10 @@ fn range(rng: &mut Rng) -> String {
 #[test]
 fn ten_thousand_pairs_agree_with_node_semver() {
     let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(1));
-    let pairs: Vec<_> = (0..10_000).map(|_| (range(&mut rng), version(&mut rng))).collect();
+    let mut pairs: Vec<_> = (0..10_000).map(|_| (range(&mut rng), version(&mut rng))).collect();
+    // Too rare to be generated: npm reads `>=0.0.0` as `*`.
+    let rare = [("~0.1.0-rc.2 || >=0.0", "0.1.0-rc.2"), ("0.x - 0.0.0-rc.2", "0.0.0-rc.1")];
+    pairs.extend(rare.map(|(range, version)| (range.to_owned(), version.to_owned())));
     sandbox.write("pairs.json", json!(pairs).to_string());
     let mut oracle = sandbox.program("node");
     oracle.args(["-e", ORACLE]).arg(tools::from_npm("semver@7").join("semver"));
