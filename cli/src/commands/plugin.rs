@@ -205,10 +205,12 @@ impl Plugin {
             }
             Verb::ApproveBuilds { names, all } => {
                 let waiting = if *all { profiles::inspect::waiting_builds(profile)? } else { Vec::new() };
-                for name in names {
-                    profiles::inspect::why(profile, resolver::split_name(name.trim_start_matches('!')).0)
-                        .err()
-                        .inspect(|unknown| profile.context.reporter.warn(unknown));
+                // Looking a name up may install, which a dry run must not.
+                for name in names.iter().filter(|_| !change.dry_run) {
+                    let (name, _) = resolver::split_name(name.trim_start_matches('!'));
+                    if let Err(unknown) = profiles::inspect::why(profile, name) {
+                        profile.context.reporter.warn(&unknown);
+                    }
                 }
                 let names: Vec<_> =
                     waiting.into_iter().map(|waiting| waiting.selector).chain(names.clone()).collect();
