@@ -13,14 +13,16 @@ const VERSIONS: [&str; 3] = ["1.0.0", "1.1.0", "2.0.0"];
 const RANGES: [&str; 5] = ["^1.0.0", "1.0.0", "^2.0.0", "*", ">=1.1.0"];
 const FIELDS: [&str; 4] = ["dependencies", "dependencies", "optionalDependencies", "peerDependencies"];
 
-/// For each version of each name: (field, name, range) as indexes.
-type World = Vec<Vec<(usize, usize, usize)>>;
+/// One version's dependencies: (field, name, range) as indexes.
+type Release = Vec<(usize, usize, usize)>;
+/// Each version of each name.
+type World = Vec<Release>;
 
 struct Memory(HashMap<String, Arc<Packument>>);
 
 impl Memory {
     fn new(world: &World, newer: bool) -> Self {
-        let packument = |(name, releases): (&&str, &[Vec<(usize, usize, usize)>])| {
+        let packument = |(name, releases): (&&str, &[Release])| {
             let mut versions = json!({});
             for (version, edges) in VERSIONS.iter().zip(releases) {
                 versions[version] = json!({});

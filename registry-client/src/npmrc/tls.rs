@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use base::{Problem, Result, files, problem};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
@@ -48,8 +49,10 @@ impl Npmrc {
             return Ok(None);
         }
 
-        let builder = ClientConfig::builder();
-        let system = Verifier::new_with_extra_roots(named.clone(), builder.crypto_provider().clone());
+        let provider = CryptoProvider::get_default().ok_or_else(|| unusable("TLS is not set up"))?;
+        let builder = ClientConfig::builder_with_provider(provider.clone());
+        let builder = builder.with_safe_default_protocol_versions().map_err(unusable)?;
+        let system = Verifier::new_with_extra_roots(named.clone(), provider.clone());
         let trust = Trust { system: system.map_err(unusable)?, named, is_strict };
         let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(trust));
         let mut config = match identity {
