@@ -28,7 +28,6 @@ pub fn measure_here(words: &[String]) {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).stdout(Stdio::piped());
     let started = Instant::now();
-    #[expect(clippy::zombie_processes, reason = "wait4 waits")]
     let mut child = command.spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
     let came_up = lines.any(|line| until.as_ref().is_some_and(|piece| line.contains(piece)));

@@ -16,6 +16,10 @@ use crate::commands::Cli;
 use crate::launcher::Invocation;
 use crate::output::Terminal;
 
+/// The system's allocators are slow with many threads, musl's most of all.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const FAILURE: i32 = 1;
 const WRONG_USAGE: i32 = 2;
 

@@ -9,6 +9,7 @@ mod packument;
 mod pick;
 mod range;
 mod resolve;
+mod sources;
 mod spec;
 
 pub use git::{GitRef, GitSpec};
@@ -20,5 +21,6 @@ pub use overrides::Overrides;
 pub use packument::Packument;
 pub use pick::{AsOf, MinimumAge, PassedOver, Policy};
 pub use range::Range;
-pub use resolve::{Detail, Freshness, Request, Resolution, Sources, Unlock, resolve};
+pub use resolve::{Request, Resolution, Unlock, resolve};
+pub use sources::{Detail, Freshness, Sources};
 pub use spec::{Selector, Spec, is_tarball, is_valid_name, split_name};

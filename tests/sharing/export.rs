@@ -144,3 +144,13 @@ fn the_real_web_profile_imports_and_boots_with_the_registry_stopped() {
     assert_web_boots(&other);
     assert!(other.registry.take_requests().is_empty());
 }
+
+#[test]
+fn a_dry_run_writes_no_archive_and_locks_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.run("profile init web").ok();
+    sandbox.write(sandbox.web("cordis.patch.yml"), "- id: tools\n  disabled: true\n");
+    sandbox.run("profile export web -o web.tgz --dry-run").ok().says(&["would write web.tgz"]);
+    assert!(!sandbox.root.join("web.tgz").exists());
+    sandbox.run("lock --profile web --check").exits(1);
+}

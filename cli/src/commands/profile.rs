@@ -88,6 +88,9 @@ pub enum Profiles {
         /// Export values that look like secrets, instead of refusing
         #[arg(long)]
         allow_secrets: bool,
+        /// Say what would be refused or left out, and write nothing
+        #[arg(long)]
+        dry_run: bool,
         #[command(flatten)]
         network: NetworkArgs,
     },
@@ -136,7 +139,7 @@ impl Profiles {
             Self::Rollback { name, number, change } => {
                 roll_back(&change.network.profile(context, &name)?, number, &change)
             }
-            Self::Export { name, output, with_packages, all_platforms, allow_secrets, network } => {
+            Self::Export { name, output, with_packages, all_platforms, allow_secrets, dry_run, network } => {
                 let profile = network.profile(context, &name)?;
                 let packages = match (with_packages, all_platforms) {
                     (false, _) => Packages::None,
@@ -145,12 +148,12 @@ impl Profiles {
                 };
                 for what in archive::export(
                     &profile,
-                    ExportOptions { packages, allow_secrets },
+                    ExportOptions { packages, allow_secrets, dry_run },
                     &files::absolute(&output)?,
                 )? {
                     profile.context.reporter.note(&format!("the export does not hold {what}"));
                 }
-                print_line(output.display())
+                print_line(format!("{}{}", if dry_run { "would write " } else { "" }, output.display()))
             }
             Self::Import { source, name, update, allow_builds, change } => {
                 let profile = change.network.profile(context, &name)?;

@@ -7,6 +7,7 @@ use resolver::{Graph, Package, Platform, Source};
 use store::Integrity;
 
 use super::{format, plugin_files, secrets, vendor};
+use crate::packages::REQUESTS_AT_ONCE;
 use crate::profile::{LOCK, PATCH, PNPM_LOCK, Snapshot};
 use crate::{Draft, HostKind, Plan, Profile, Rules, diagnose};
 
@@ -22,6 +23,8 @@ pub struct ExportOptions {
     pub packages: Packages,
     /// Carry what looks like a secret.
     pub allow_secrets: bool,
+    /// Find what would be refused or left out, and write nothing.
+    pub dry_run: bool,
 }
 
 /// Writes the archive at an absolute path, and returns what it could not hold.
@@ -42,7 +45,7 @@ pub fn export(profile: &Profile, options: ExportOptions, output: &Path) -> Resul
         })
     };
 
-    let rules = Rules { reread_files: true, ..Rules::default() };
+    let rules = Rules { reread_files: true, run_scripts: !options.dry_run, ..Rules::default() };
     let pending = Draft::open(profile, rules)?.plan()?;
     pending.ensure_layers_readable()?;
     if pending.host.kind == HostKind::Source {
@@ -52,7 +55,9 @@ pub fn export(profile: &Profile, options: ExportOptions, output: &Path) -> Resul
     let mut own = pending.files().clone();
     let left_out = plugin_files::load(&mut own)?;
     refuse(secrets_in(&own)?)?;
-    if pending.commit("lock before export")?.files.iter().any(|file| file == LOCK) {
+    if options.dry_run {
+        drop(pending);
+    } else if pending.commit("lock before export")?.files.iter().any(|file| file == LOCK) {
         profile.context.reporter.note("locked the pending edits first");
     }
 
@@ -61,7 +66,9 @@ pub fn export(profile: &Profile, options: ExportOptions, output: &Path) -> Resul
     let plan = draft.plan()?;
     plan.ensure_sound()?;
     own.files.extend(plan.files().files.clone());
-    format::write(output, &own, &tarballs(&plan, options.packages)?, &profile.context.store)?;
+    if !options.dry_run {
+        format::write(output, &own, &tarballs(&plan, options.packages)?, &profile.context.store)?;
+    }
     Ok(left_out.into_iter().chain(diagnose::of_machine(&profile.context)).collect())
 }
 
@@ -90,6 +97,7 @@ fn tarballs(plan: &Plan, wanted: Packages) -> Result<Vec<(Package, Integrity)>> 
     let packages = needed(plan.host.pin()?.graph()?).chain(needed(plan.graph.clone()));
     // Those are among the profile's files already.
     let packages: Vec<_> = packages.filter(|package| !matches!(package.source, Source::File(_))).collect();
-    let fetched = parallel::map(&packages, |package| plan.stage.fetcher().tarball(package));
+    let fetched =
+        parallel::map_on(REQUESTS_AT_ONCE, &packages, |package| plan.stage.fetcher().tarball(package));
     packages.into_iter().zip(fetched).map(|(package, tarball)| Ok((package, tarball?))).collect()
 }

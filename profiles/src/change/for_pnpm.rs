@@ -78,9 +78,8 @@ impl Draft {
 
     /// pnpm refuses a lockfile with a version of the last day, unless that is listed, as it lists its own.
     pub(super) fn list_fresh_releases(&mut self, graph: &Graph, sources: &Resolving) -> Result<()> {
-        let since = Timestamp::now() - DEFAULT_AGE;
-        let is_fresh = |package: &&Package| sources.is_newer_than(package, since);
-        let fresh: Vec<_> = graph.packages.values().filter(is_fresh).map(|p| Value::from(p.key())).collect();
+        let fresh = sources.newer_than(graph, Timestamp::now() - DEFAULT_AGE);
+        let fresh: Vec<_> = fresh.iter().map(|package| Value::from(package.key())).collect();
         if fresh.is_empty() {
             return Ok(());
         }

@@ -1,9 +1,9 @@
 //! Writing a draft's lockfile or, when it is frozen, holding the draft to it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use base::{Problem, Result, problem};
-use layers::Tree;
 
 use super::Draft;
 use crate::lockfile::{self, Lock};
@@ -53,10 +53,7 @@ impl Draft {
     }
 
     /// Leaves alone a lockfile that already says the same.
-    pub(super) fn write_lock(&mut self, lock: &Lock, stack: &Stack) -> Result<()> {
-        let bundles: Tree = stack.portable_tree(Origin::is_bundle);
-        let digest = stack.portable_tree(Origin::is_locked).digest();
-        let wanted = lock.render(&stack.locked_layers(&self.profile.dir), &bundles.locked(), &digest);
+    pub(super) fn write_lock(&mut self, wanted: String, stack: &Stack) -> Result<()> {
         let existing = self
             .files
             .text(LOCK)?
@@ -73,4 +70,10 @@ impl Draft {
         self.files.set(LOCK, wanted);
         Ok(())
     }
+}
+
+pub(super) fn lock_text(lock: &Lock, stack: &Stack, profile_dir: &Path) -> String {
+    let bundles = stack.portable_tree(Origin::is_bundle).locked();
+    let digest = stack.portable_tree(Origin::is_locked).digest();
+    lock.render(&stack.locked_layers(profile_dir), &bundles, &digest)
 }

@@ -1,10 +1,11 @@
 //! Everything that a change needs, made ready without touching the profile.
 
-use base::{Problem, Result, files};
+use base::{Problem, Result, files, parallel};
 use bundle::check::Files;
 use resolver::{Graph, Source};
 
 use super::commit::{Commit, create_stage};
+use super::locking::lock_text;
 use super::resolution::repair_staged_patches;
 use super::review::Review;
 use super::{Draft, Effect};
@@ -86,10 +87,13 @@ impl Draft {
             lock: &lock,
             layout: &layout,
         };
-        let (mut effect, blockers, misfits) =
-            review.run(&host, old_state.as_ref(), old_lock.as_ref(), &pins)?;
+        let (lock_text, reviewed) = parallel::join(
+            || lock_text(&lock, &stack, &profile.dir),
+            || review.run(&host, old_state.as_ref(), old_lock.as_ref(), &pins),
+        );
+        let (mut effect, blockers, misfits) = reviewed?;
 
-        self.write_lock(&lock, &stack)?;
+        self.write_lock(lock_text, &stack)?;
         if !self.rules.frozen || self.files.get(PNPM_LOCK).is_none() {
             self.write_pnpm_lock(&lock, &workspace, stage.fetcher())?;
         }

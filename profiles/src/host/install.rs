@@ -14,9 +14,9 @@ use resolver::{
 use store::FileLock;
 
 use super::{DSH, Host, HostChoice, HostKind, HostPin, INFO_FILE, Info, PIN_FILE};
-use crate::Context;
 use crate::packages::{Fetcher, Resolving, Stage, link_bins};
 use crate::profile::Placed;
+use crate::{Context, trash};
 
 /// Cordis, its loader, dsh-tools and dsh-system-prompt, as dsh 0.1.0-rc.8 has them.
 const MINIMAL: &str = include_str!("minimal.yml");
@@ -78,12 +78,11 @@ impl Hosts<'_> {
         // Line ends or formatting may be all that differs from a host that the store has.
         let (graph, version) = (pin.graph()?, pin.version.clone().unwrap_or(Version::new(0, 0, 0)));
         let pin = HostPin::of_packages(pin.kind, &version, &graph);
-        let _only_one = self.installing()?;
+        let workshop = Workshop::enter(self.context)?;
         if let Some(host) = Host::open(self.folder(&pin, "")) {
             return Ok(host);
         }
-        let scratch = self.context.store.scratch_folder()?;
-        self.unpack(&self.stage(scratch.path(), &pin.to_string()), &pin, version, &graph)
+        self.unpack(&self.stage(&workshop.dir, &pin.to_string()), &pin, version, &graph)
     }
 
     pub fn releases(&self) -> Result<Arc<Packument>> {
@@ -106,7 +105,7 @@ impl Hosts<'_> {
     /// Its own scope is resolved as of its release, since later releases there break it.
     pub(super) fn resolve(&self, releases: &Packument, version: &Version) -> Result<Host, Unresolved> {
         let had = self.stored(version);
-        let _only_one = self.installing()?;
+        let workshop = Workshop::enter(self.context)?;
         if let Some(host) = self.stored(version).filter(|host| Some(host) != had.as_ref()) {
             return Ok(host);
         }
@@ -123,8 +122,7 @@ impl Hosts<'_> {
             },
             platform: Platform::current(),
         };
-        let scratch = self.context.store.scratch_folder()?;
-        let (stage, nothing_locked) = (self.stage(scratch.path(), &version.to_string()), BTreeMap::new());
+        let (stage, nothing_locked) = (self.stage(&workshop.dir, &version.to_string()), BTreeMap::new());
         let sources = Resolving::new(&stage, &nothing_locked);
         let graph = match resolver::resolve(&request, &sources) {
             Ok(resolution) => resolution.graph,
@@ -142,11 +140,6 @@ impl Hosts<'_> {
             version.clone(),
             &graph,
         )?)
-    }
-
-    fn installing(&self) -> Result<FileLock> {
-        let on_wait = || self.context.reporter.note("waiting for another dshpin to finish installing a host");
-        Ok(FileLock::exclusive(&self.context.store.hosts().join(".lock"), on_wait)?)
     }
 
     fn stage(&self, dir: &Path, name: &str) -> Stage {
@@ -198,5 +191,29 @@ impl Hosts<'_> {
         ));
         let name = if pin.kind == HostKind::Source { "source".to_owned() } else { pin.to_string() };
         self.context.store.hosts().join(format!("{name}-{}", &digest[..16]))
+    }
+}
+
+/// The one folder in which hosts are put together, so that each install clears up after a killed one.
+struct Workshop<'a> {
+    context: &'a Context,
+    dir: PathBuf,
+    _only_one: FileLock,
+}
+
+impl<'a> Workshop<'a> {
+    fn enter(context: &'a Context) -> Result<Self> {
+        let on_wait = || context.reporter.note("waiting for another dshpin to finish installing a host");
+        let _only_one = FileLock::exclusive(&context.store.hosts().join(".lock"), on_wait)?;
+        let dir = context.store.scratch().join("host");
+        trash::discard(context, &dir)?;
+        fs_err::create_dir_all(&dir)?;
+        Ok(Self { context, dir, _only_one })
+    }
+}
+
+impl Drop for Workshop<'_> {
+    fn drop(&mut self) {
+        _ = trash::discard(self.context, &self.dir);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::{Result, files, problem, text};
+use base::{Result, files, parallel, problem, text};
 use layers::{Tree, Value, secrets, yaml};
 use resolver::Graph;
 use serde::Serialize;
@@ -20,8 +20,18 @@ pub struct Side {
 type Pins = (String, Graph);
 
 impl Side {
+    /// `one_offs` apply to the second.
+    pub fn pair(context: &Context, [a, b]: [&str; 2], one_offs: &[PathBuf]) -> Result<[Self; 2]> {
+        let (first, second) = (|| Self::load(context, a, &[]), || Self::load(context, b, one_offs));
+        // Two states of one profile would only wait for each other.
+        let is_one_profile = a.split('@').next() == b.split('@').next();
+        let (first, second) =
+            if is_one_profile { (first(), second()) } else { parallel::join(first, second) };
+        Ok([first?, second?])
+    }
+
     /// A profile, `NAME@N` from its history, or a saved dump.
-    pub fn load(context: &Context, name: &str, one_offs: &[PathBuf]) -> Result<Self> {
+    fn load(context: &Context, name: &str, one_offs: &[PathBuf]) -> Result<Self> {
         if is_dump(context, name)? {
             if !one_offs.is_empty() {
                 return Err(problem!("--patch cannot be applied to a saved dump")

@@ -13,6 +13,7 @@ use std::path::Path;
 
 use base::{Result, problem};
 use layers::{Value, yaml};
+use memchr::{memchr_iter, memmem};
 use resolver::Graph;
 
 pub use self::drift::{drift, input_drift};
@@ -70,16 +71,8 @@ impl Lock {
                 .in_file(file)
                 .hint("restore it from git or with `dshpin profile rollback`, or delete it")
         };
-        let mut rest = text.to_owned();
-        let mut cut = |key| {
-            let range = section(&rest, key)?;
-            let content = rest[range.clone()].to_owned();
-            // Its lines stay, so that errors further down name the right one.
-            rest.replace_range(range, &"\n".repeat(content.bytes().filter(|&byte| byte == b'\n').count()));
-            Some(content)
-        };
-        let (host, _) = (cut("host"), cut("tree"));
-        let document = yaml::parse(&rest, file)?;
+        let host = section(text, "host");
+        let document = yaml::parse(&without(text, [host.clone(), section(text, "tree")]), file)?;
         match document.get("lockVersion").and_then(Value::as_f64) {
             Some(FORMAT) => {}
             Some(newer) if newer > FORMAT => {
@@ -90,7 +83,7 @@ impl Lock {
             _ => return Err(invalid("this is not a dshpin lockfile: it has no lockVersion")),
         }
         Ok(Self {
-            host: HostPin::parse(&host.ok_or_else(|| invalid("the lockfile names no host"))?, file)?,
+            host: HostPin::parse(&text[host.ok_or_else(|| invalid("the lockfile names no host"))?], file)?,
             graph: graph::read(&document, file)?,
             patches: graph::string_map(document.get("patchedDependencies")),
             conflicted: false,
@@ -117,15 +110,30 @@ impl Lock {
 
 /// A top-level key and its block.
 fn section(text: &str, key: &str) -> Option<Range<usize>> {
-    let start = text.find(&format!("\n{key}:"))? + 1;
-    let mut next_keys = text[start..].match_indices('\n').map(|(at, _)| start + at + 1);
-    let end = next_keys.find(|&at| text.as_bytes().get(at).is_some_and(u8::is_ascii_alphabetic));
+    let bytes = text.as_bytes();
+    let start = memmem::find(bytes, format!("\n{key}:").as_bytes())? + 1;
+    let mut next_lines = memchr_iter(b'\n', &bytes[start..]).map(|at| start + at + 1);
+    let end = next_lines.find(|&at| bytes.get(at).is_some_and(u8::is_ascii_alphabetic));
     Some(start..end.unwrap_or(text.len()))
+}
+
+/// Blank lines stand in for the sections, so that errors further down name the right line.
+fn without(text: &str, mut sections: [Option<Range<usize>>; 2]) -> String {
+    sections.sort_by_key(|section| section.as_ref().map(|range| range.start));
+    let (mut rest, mut from) = (String::new(), 0);
+    for range in sections.into_iter().flatten() {
+        rest += &text[from..range.start];
+        rest += &"\n".repeat(memchr_iter(b'\n', text[range.clone()].as_bytes()).count());
+        from = range.end;
+    }
+    rest += &text[from..];
+    rest.truncate(rest.trim_ascii_end().len());
+    rest
 }
 
 /// The two files that git could not merge.
 fn conflict_sides(text: &str) -> Option<[String; 2]> {
-    text.find("<<<<<<< ")?;
+    memmem::find(text.as_bytes(), b"<<<<<<< ")?;
     let (mut sides, mut keep, mut found) = ([String::new(), String::new()], [true, true], false);
     for line in text.split_inclusive('\n') {
         match line.get(..7) {

@@ -29,6 +29,8 @@ use crate::Context;
 use crate::lockfile::pnpm::TarballUrls;
 use crate::profile::{Workspace, local_path};
 
+pub const REQUESTS_AT_ONCE: usize = 16;
+
 /// Fetches the packages of one project, each at most once.
 pub struct Fetcher {
     pub context: Context,

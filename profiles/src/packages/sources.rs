@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use base::parallel::lock;
-use base::{Result, files, problem, text};
+use base::{Result, files, parallel, problem, text};
 use jiff::Timestamp;
 use layers::secrets;
-use resolver::{Detail, Freshness, Manifest, Package, Packument, Source, Sources, Spec, Version};
+use resolver::{Detail, Freshness, Graph, Manifest, Package, Packument, Source, Sources, Spec, Version};
 
-use super::{Fetcher, Stage, missing_path};
+use super::{Fetcher, REQUESTS_AT_ONCE, Stage, missing_path};
 use crate::profile::{MANIFEST, local_path, slashed};
 
 pub struct Resolving<'a> {
@@ -43,23 +43,28 @@ impl<'a> Resolving<'a> {
         manifest.tarball().filter(|url| !url.ends_with(&usual)).map(|url| secrets::strip_url(url).into())
     }
 
-    /// Whether a version that was just chosen came out after `time`, as far as its registry says.
-    pub fn is_newer_than(&self, package: &Package, time: Timestamp) -> bool {
-        let consulted = self.consulted.borrow();
-        let Some(document) = consulted.get(&package.name).filter(|_| package.source == Source::Registry)
-        else {
-            return false;
-        };
+    /// The versions just chosen that came out after `time`, as far as their registries say.
+    pub fn newer_than<'g>(&self, graph: &'g Graph, time: Timestamp) -> Vec<&'g Package> {
+        let (consulted, registry) = (self.consulted.borrow(), &self.stage.fetcher().registry);
+        let from_registry = graph.packages.values().filter(|package| package.source == Source::Registry);
         // An abbreviated document has only the time of its last change.
-        let in_full = || {
-            document.modified.filter(|modified| *modified > time)?;
-            let registry = &self.stage.fetcher().registry;
-            registry
-                .packument(&package.name, Detail::Full, Freshness::Fresh)
-                .ok()??
-                .published(&package.version)
+        let suspects = from_registry.filter_map(|package| {
+            let document = consulted.get(&package.name)?;
+            let published = document.published(&package.version);
+            (published.or(document.modified)? > time).then_some((package, published))
+        });
+        let is_newer = |&(package, published): &(&'g Package, Option<Timestamp>)| {
+            let in_full = |freshness| {
+                registry.packument(&package.name, Detail::Full, freshness).ok()??.published(&package.version)
+            };
+            let published =
+                published.or_else(|| in_full(Freshness::Cached)).or_else(|| in_full(Freshness::Fresh));
+            (published? > time).then_some(package)
         };
-        document.published(&package.version).or_else(in_full).is_some_and(|published| published > time)
+        parallel::map_on(REQUESTS_AT_ONCE, &Vec::from_iter(suspects), is_newer)
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

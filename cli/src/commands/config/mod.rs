@@ -160,7 +160,7 @@ fn read_value(text: &str) -> Result<Value> {
 /// True if the sides differ.
 fn diff(context: &Context, a: &str, b: Option<&str>, view: &View) -> Result<bool> {
     let [old, new] = match b {
-        Some(b) => [Side::load(context, a, &[])?, Side::load(context, b, &view.patch)?],
+        Some(b) => Side::pair(context, [a, b], &view.patch)?,
         None => Side::around_top_layers(context, a, &view.patch)?,
     };
     let rows = layers::diff(&old.tree, &new.tree, view.show_secrets);

@@ -1,109 +1,22 @@
-//! From direct dependencies to a graph. Edges are decided in a fixed order, so the result does not
-//! depend on which answer arrives first; the waiting is hidden by asking for documents early.
+//! Deciding the edges. They are taken in a fixed order, so the result does not depend on which
+//! answer arrives first; the waiting is hidden by asking for documents early.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use base::{Problem, Result, problem};
 
+use super::need::{Need, Pin, read_spec};
+use super::{PeerRanges, Request, Resolution};
 use crate::pick::Pick;
-use crate::{
-    Edge, EdgeKind, Graph, Overrides, Package, Packument, PassedOver, Platform, Policy, Range, Selector,
-    Source, Spec,
-};
+use crate::{Detail, EdgeKind, Freshness, Graph, Overrides, Package, PassedOver, Selector, Source, Sources};
 
 const MAX_PACKAGES: usize = 50_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Detail {
-    Abbreviated,
-    /// With publication times and `libc`.
-    Full,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Freshness {
-    /// A cached document will do within its max-age.
-    Cached,
-    Fresh,
-}
-
-/// Everything that resolution needs from the world.
-pub trait Sources {
-    /// `None` when the registry has no such package.
-    fn packument(&self, name: &str, detail: Detail, freshness: Freshness) -> Result<Option<Arc<Packument>>>;
-    /// Says that [`Self::packument`] will be asked this.
-    fn prefetch(&self, _name: &str, _detail: Detail, _freshness: Freshness) {}
-    /// The package behind a git, URL or path spec.
-    fn locate(&self, alias: &str, spec: &Spec) -> Result<Package>;
-    /// A pinned package, with the edges that its manifest declares.
-    fn describe(&self, pinned: &Package) -> Result<Package>;
-    /// Says that this machine will need the package's files.
-    fn chosen(&self, _package: &Package) {}
-}
-
-/// Which pins may move.
-#[derive(Clone, Debug, Default)]
-pub struct Unlock {
-    pub everything: bool,
-    /// These packages, wherever they are needed.
-    pub names: BTreeSet<String>,
-    /// These direct dependencies only.
-    pub roots: BTreeSet<String>,
-}
-
-pub struct Request<'a> {
-    pub roots: BTreeMap<String, Edge>,
-    pub overrides: Overrides,
-    pub pins: &'a Graph,
-    pub unlock: &'a Unlock,
-    /// Packages that come from elsewhere, so that edges to them install nothing.
-    pub provided: &'a BTreeSet<String>,
-    pub install_peers: bool,
-    pub policy: Policy<'a>,
-    pub platform: Platform,
-}
-
-pub struct Resolution {
-    pub graph: Graph,
-    pub passed_over: Vec<PassedOver>,
-}
-
-pub fn resolve(request: &Request, sources: &dyn Sources) -> Result<Resolution> {
-    let first = walk(request, sources, &PeerRanges::new())?;
-    // Knowing what the peers want, a second walk can often choose one version that suits all.
-    let wishes = unmet_peers(&first.graph, request.pins);
-    if wishes.is_empty() { Ok(first) } else { walk(request, sources, &wishes) }
-}
-
-/// By package name.
-type PeerRanges = HashMap<String, Vec<Range>>;
-
-/// The peer ranges that reject the new version which their dependent chose.
-fn unmet_peers(graph: &Graph, pins: &Graph) -> PeerRanges {
-    let mut unmet = PeerRanges::new();
-    for edges in graph.packages.values().map(|package| &package.edges).chain([&graph.roots]) {
-        let dependencies =
-            edges.values().filter(|edge| !edge.kind.is_peer()).filter_map(|edge| graph.target(edge));
-        for (name, peer) in
-            dependencies.flat_map(|package| &package.edges).filter(|(_, edge)| edge.kind.is_peer())
-        {
-            let given = edges
-                .get(name)
-                .filter(|given| given.target != peer.target)
-                .and_then(|given| graph.target(given));
-            let Some(given) = given.filter(|given| !pins.packages.contains_key(&given.key())) else {
-                continue;
-            };
-            if let Some(range) = Range::parse(&peer.spec).filter(|range| !range.matches(&given.version)) {
-                unmet.entry(given.name.clone()).or_default().push(range);
-            }
-        }
-    }
-    unmet
-}
-
-fn walk<'a>(request: &'a Request, sources: &'a dyn Sources, wishes: &'a PeerRanges) -> Result<Resolution> {
+pub(super) fn walk<'a>(
+    request: &'a Request,
+    sources: &'a dyn Sources,
+    wishes: &'a PeerRanges,
+) -> Result<Resolution> {
     let graph =
         Graph { roots: request.roots.clone(), overrides: request.overrides.clone(), ..Graph::default() };
     let mut walk = Walk {
@@ -138,34 +51,6 @@ fn walk<'a>(request: &'a Request, sources: &'a dyn Sources, wishes: &'a PeerRang
     Ok(Resolution { graph: walk.graph, passed_over: walk.passed_over })
 }
 
-/// An edge that waits for its decision.
-struct Need<'a> {
-    parent: Option<String>,
-    alias: String,
-    kind: EdgeKind,
-    spec: Spec,
-    pin: Pin<'a>,
-    /// Reached through an optional edge, so a failure may only drop that.
-    dispensable: bool,
-    runs_here: bool,
-}
-
-enum Pin<'a> {
-    To(&'a Package),
-    /// An optional dependency that was not to be had.
-    Absent,
-    /// Any pinned version that fits will do.
-    Loose,
-    Unlocked,
-}
-
-impl Need<'_> {
-    fn registry(&self) -> Option<(&str, &Selector)> {
-        let Spec::Registry { name, selector } = &self.spec else { return None };
-        Some((name.as_deref().unwrap_or(&self.alias), selector))
-    }
-}
-
 struct Walk<'a> {
     request: &'a Request<'a>,
     sources: &'a dyn Sources,
@@ -195,7 +80,7 @@ impl<'a> Walk<'a> {
                     return Err(self.explain(problem.context(format!("dependency {alias}")), parent));
                 }
             };
-            let pin = self.pin(parent, alias, text, &spec);
+            let pin = Pin::of(self.request, parent, alias, text, &spec);
             let dispensable = dispensable || edge.kind.is_optional();
             let (parent, alias) = (parent.map(str::to_owned), alias.clone());
             let need = Need { parent, alias, kind: edge.kind, spec, pin, dispensable, runs_here };
@@ -205,42 +90,11 @@ impl<'a> Walk<'a> {
                 && self.reusable(&need).is_none()
                 && !matches!(need.pin, Pin::Absent)
             {
-                self.sources.prefetch(name, self.detail(&need, name), self.freshness(name));
+                self.sources.prefetch(name, self.detail(&need, name), self.request.unlock.freshness(name));
             }
             if need.kind.is_peer() { &mut self.peers } else { &mut self.queue }.push_back(need);
         }
         Ok(())
-    }
-
-    fn pin(&self, parent: Option<&str>, alias: &str, text: &str, spec: &Spec) -> Pin<'a> {
-        let Request { pins, unlock, .. } = self.request;
-        let name = if let Spec::Registry { name: Some(name), .. } = spec { name } else { alias };
-        if self.freshness(name) == Freshness::Fresh || (parent.is_none() && unlock.roots.contains(alias)) {
-            return Pin::Unlocked;
-        }
-        let old_parent = parent.and_then(|key| pins.packages.get(key));
-        let old_edges =
-            if parent.is_some() { old_parent.map(|parent| &parent.edges) } else { Some(&pins.roots) };
-        let Some(old) = old_edges.and_then(|edges| edges.get(alias)) else { return Pin::Loose };
-        let old_text = pins.overrides.replacement(old_parent, alias, &old.spec).unwrap_or(&old.spec);
-        let unchanged = old_text == text || old_text.is_empty();
-        match (pins.target(old), spec) {
-            (None, _) if unchanged && old.kind == EdgeKind::Optional && old.target.is_none() => Pin::Absent,
-            (Some(target), Spec::Registry { selector, .. })
-                if target.name == name && target.source == Source::Registry =>
-            {
-                let fits = match selector {
-                    Selector::Range(range) => range.matches(&target.version) || (unchanged && text == "*"),
-                    Selector::Tag(_) => unchanged,
-                };
-                if fits { Pin::To(target) } else { Pin::Loose }
-            }
-            (
-                Some(target),
-                Spec::Git(_) | Spec::Url(_) | Spec::File(_) | Spec::Link(_) | Spec::Workspace(_),
-            ) if unchanged && target.source != Source::Registry => Pin::To(target),
-            _ => Pin::Loose,
-        }
     }
 
     /// A package that meets the need with no look at the registry.
@@ -296,7 +150,7 @@ impl<'a> Walk<'a> {
             })
         };
         let detail = self.detail(need, name);
-        let mut outcome = ask(detail, self.freshness(name))?;
+        let mut outcome = ask(detail, self.request.unlock.freshness(name))?;
         if outcome.is_err() {
             outcome = ask(detail, Freshness::Fresh)?;
         }
@@ -375,11 +229,6 @@ impl<'a> Walk<'a> {
         if full { Detail::Full } else { Detail::Abbreviated }
     }
 
-    fn freshness(&self, name: &str) -> Freshness {
-        let unlock = self.request.unlock;
-        if unlock.everything || unlock.names.contains(name) { Freshness::Fresh } else { Freshness::Cached }
-    }
-
     /// Adds the chain of packages that led to a problem.
     fn explain(&self, mut problem: Problem, parent: Option<&str>) -> Problem {
         let chain = std::iter::successors(parent, |key| self.reached_from.get(*key)?.as_deref());
@@ -389,27 +238,6 @@ impl<'a> Walk<'a> {
         }
         problem
     }
-}
-
-/// A path means nothing once its package has left its author's machine.
-fn read_spec(text: &str, owner: Option<&Package>) -> Result<Spec> {
-    let rebase = |path: &str| match owner.map(|owner| &owner.source) {
-        None => Some(path.to_owned()),
-        Some(Source::File(folder)) if !crate::is_tarball(folder) => Some(
-            base::files::clean(std::path::Path::new(folder).join(path)).to_string_lossy().replace('\\', "/"),
-        ),
-        Some(_) => None,
-    };
-    let spec = match Spec::parse(text)? {
-        Spec::File(path) => rebase(&path).map(Spec::File),
-        Spec::Link(path) => rebase(&path).map(Spec::Link),
-        Spec::Workspace(_) if owner.is_some() => None,
-        spec => Some(spec),
-    };
-    spec.ok_or_else(|| {
-        problem!("`{text}` names a folder on the author's machine")
-            .hint("ask the author to publish it with a version range there, or choose another version")
-    })
 }
 
 /// The newest registry version in a graph that a range accepts.
