@@ -7,3 +7,4 @@ mod readme;
 mod safety;
 mod sharing;
 mod support;
+mod terminal;

@@ -69,3 +69,12 @@ fn view_shows_versions_scripts_and_rows_and_changes_nothing() {
         before == Sandbox::files_in(&sandbox.home.join("profiles")) && !sandbox.home.join("ran").exists()
     );
 }
+
+#[test]
+fn view_of_an_installed_bundle_shows_what_its_newest_version_would_change() {
+    let sandbox = Sandbox::new();
+    sandbox.publish(Package::bundle("memo", "1.0.0"));
+    sandbox.plugin("add memo").ok();
+    sandbox.publish(Package::bundle("memo", "2.0.0").patch("- insert: [{id: recall, name: memo}]\n"));
+    sandbox.plugin("view memo").ok().says(&["memo 2.0.0", "+ row recall"]).omits("already");
+}

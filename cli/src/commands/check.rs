@@ -17,6 +17,7 @@ pub struct Check {
     /// A package's folder; by default, this one
     #[arg(conflicts_with = "profile")]
     dir: Option<PathBuf>,
+    /// Check this profile instead
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// Check with one more layer (repeatable)

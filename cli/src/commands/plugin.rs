@@ -30,6 +30,9 @@ pub struct Plugin {
     workspace_root: u8,
     #[arg(long, global = true, hide = true, alias = "loglevel")]
     reporter: Vec<String>,
+    /// pnpm's flags for what a profile does not have
+    #[arg(short = 'D', long, global = true, hide = true, short_aliases = ['O', 'g', 'r'], aliases = ["save-optional", "save-peer", "global", "recursive"], action = clap::ArgAction::Count)]
+    save_dev: u8,
     #[command(flatten)]
     change: ChangeArgs,
     #[command(subcommand)]
@@ -62,6 +65,7 @@ enum Verb {
     /// Take packages out
     #[command(visible_aliases = ["rm", "uninstall"], aliases = ["un", "uni"])]
     Remove {
+        /// Dependencies or bundles of the profile
         #[arg(required = true)]
         names: Vec<String>,
         /// Also delete the rows that the profile's patch inserts for them
@@ -71,6 +75,7 @@ enum Verb {
     /// Move packages, or all of them, to newer versions that fit the host
     #[command(visible_aliases = ["up", "upgrade"])]
     Update {
+        /// NAME, or NAME@RANGE to move it there
         names: Vec<String>,
         /// Go beyond the ranges in package.json
         #[arg(short = 'L', long)]
@@ -100,32 +105,48 @@ enum Verb {
         depth: Option<String>,
     },
     /// Show what needs a package
-    Why { name: String },
+    Why {
+        /// A package at any depth
+        name: String,
+    },
     /// Show the dependencies that have newer versions
-    Outdated { names: Vec<String> },
+    Outdated {
+        /// Only these
+        names: Vec<String>,
+    },
     /// Show a package's versions, scripts and rows before adding it
     #[command(aliases = ["info", "show"])]
-    View { spec: String },
+    View {
+        /// A package, as `add` takes it
+        spec: String,
+    },
     /// Turn installed bundles on
     Enable {
+        /// The bundles
         #[arg(required = true)]
         names: Vec<String>,
     },
     /// Turn bundles off, and keep them installed
     Disable {
+        /// The bundles
         #[arg(required = true)]
         names: Vec<String>,
     },
     /// Change a bundle's place in the order of layers
     #[command(group = ArgGroup::new("place").required(true))]
     Move {
+        /// The bundle
         name: String,
+        /// Apply it just before this one
         #[arg(long, group = "place", value_name = "BUNDLE")]
         before: Option<String>,
+        /// Apply it just after this one
         #[arg(long, group = "place", value_name = "BUNDLE")]
         after: Option<String>,
+        /// Apply it before all others
         #[arg(long, group = "place")]
         first: bool,
+        /// Apply it after all others, so that it wins
         #[arg(long, group = "place")]
         last: bool,
     },
@@ -140,8 +161,10 @@ enum Verb {
     },
     /// Let a package version run on a host that it does not accept
     AllowVersion {
+        /// The package, at an exact version
         #[arg(value_name = "NAME@VERSION")]
         package: String,
+        /// The host's exact version
         #[arg(long, value_name = "VERSION")]
         dsh_version: Version,
         /// Confirm that it may break the profile
@@ -150,8 +173,10 @@ enum Verb {
     },
     /// Take such an exemption back
     RevokeVersion {
+        /// The package, at an exact version
         #[arg(value_name = "NAME@VERSION")]
         package: String,
+        /// Only for this host
         #[arg(long, value_name = "VERSION")]
         dsh_version: Option<Version>,
     },
@@ -171,6 +196,10 @@ impl Plugin {
                 &problem!("no profile is named").hint("write `dshpin plugin --profile NAME ...`"),
             ));
         };
+        if self.save_dev > 0 {
+            let problem = problem!("dshpin changes only the plain dependencies of one profile");
+            return Ok(crate::wrong_usage(&problem.hint("leave out -D, -O, -g, -r and --save-peer")));
+        }
         if self.silent {
             output::silence_notes();
         }

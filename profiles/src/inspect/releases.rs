@@ -73,7 +73,9 @@ pub struct Release {
 
 pub fn view(profile: &Profile, argument: &str) -> Result<Overview> {
     let mut draft = Draft::open(profile, Rules { run_scripts: false, repair: false, ..Rules::default() })?;
-    let name = draft.add(argument, &AddOptions::default())?;
+    // A bare name would leave an installed version as it is.
+    let tag = if Spec::split_argument(argument).0 == Some(argument) { "@latest" } else { "" };
+    let name = draft.add(&format!("{argument}{tag}"), &AddOptions::default())?;
     let plan = draft.plan()?;
     let package = plan
         .graph
