@@ -39,7 +39,7 @@ fn is_missing(error: &io::Error) -> bool {
 /// Replaces a user's file durably, keeping its mode and writing through a symlink.
 pub fn write_durable(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let file = std::fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
-    let temporary = write_beside(&file, bytes)?;
+    let temporary = write_beside(&file, &[bytes])?;
     if let Ok(existing) = std::fs::metadata(&file) {
         temporary.as_file().set_permissions(existing.permissions())?;
     }
@@ -49,7 +49,7 @@ pub fn write_durable(file: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Durably writes a file that only its owner can read, in a folder that only they can enter.
 pub fn write_private(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    let temporary = write_beside(file, bytes)?;
+    let temporary = write_beside(file, &[bytes])?;
     platform::set_mode(temporary.path(), 0o600)?;
     temporary.as_file().sync_all()?;
     fs_err::rename(temporary.into_temp_path(), file)
@@ -57,17 +57,23 @@ pub fn write_private(file: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Replaces a file that can be rebuilt: atomic, but not flushed to the disk.
 pub fn write_cache(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    fs_err::rename(write_beside(file, bytes)?.into_temp_path(), file)
+    write_cache_parts(file, &[bytes])
 }
 
-fn write_beside(file: &Path, bytes: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+pub fn write_cache_parts(file: &Path, parts: &[&[u8]]) -> io::Result<()> {
+    fs_err::rename(write_beside(file, parts)?.into_temp_path(), file)
+}
+
+fn write_beside(file: &Path, parts: &[&[u8]]) -> io::Result<tempfile::NamedTempFile> {
     let folder = file.parent().unwrap_or(Path::new("."));
     let create = || {
         tempfile::Builder::new().prefix(".dshpin-tmp").make_in(folder, |path| std::fs::File::create_new(path))
     };
     let written = create().or_else(|_| fs_err::create_dir_all(folder).and_then(|()| create()));
     written
-        .and_then(|mut temporary| temporary.write_all(bytes).map(|()| temporary))
+        .and_then(|mut temporary| {
+            parts.iter().try_for_each(|part| temporary.write_all(part)).map(|()| temporary)
+        })
         .map_err(|error| io::Error::new(error.kind(), format!("failed to write {}: {error}", file.display())))
 }
 

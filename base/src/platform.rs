@@ -34,6 +34,16 @@ pub fn libc() -> Option<&'static str> {
     (os() == "linux").then(|| if *IS_MUSL { "musl" } else { "glibc" })
 }
 
+/// glibc reserves 64 MiB of address space for each thread's heap, and downloads use many threads.
+/// That would exhaust a `ulimit -v` of 1 GB.
+pub fn limit_heaps() {
+    // SAFETY: it only sets a number that the allocator reads.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 4);
+    }
+}
+
 pub fn is_wsl() -> bool {
     std::fs::read_to_string("/proc/sys/kernel/osrelease")
         .is_ok_and(|release| release.to_lowercase().contains("microsoft"))

@@ -16,7 +16,8 @@ use crate::commands::Cli;
 use crate::launcher::Invocation;
 use crate::output::Terminal;
 
-/// The system's allocators are slow with many threads, musl's most of all.
+/// musl's allocator lets one thread in at a time.
+#[cfg(target_env = "musl")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -24,6 +25,7 @@ const FAILURE: i32 = 1;
 const WRONG_USAGE: i32 = 2;
 
 fn main() -> ExitCode {
+    base::platform::limit_heaps();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let terminal = Arc::new(Terminal);
     let code = run(arguments, &terminal).unwrap_or_else(|problem| {

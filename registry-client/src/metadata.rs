@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use base::{Result, files, problem, text};
+use base::{Result, files, problem};
 use reqwest::StatusCode;
 use reqwest::header::{CACHE_CONTROL, ETAG, HeaderMap};
 use resolver::{Detail, Freshness, Packument};
@@ -118,18 +118,19 @@ impl Registry {
                 problem!("{} is not a package document: {cause}", shown(&url))
                     .hint("check the registry in .npmrc")
             };
-            let mut content =
-                serde_json::to_vec(&Headers::of(body.response.headers())).map_err(|e| unreadable(&e))?;
-            content.push(b'\n');
-            let start = content.len();
+            let headers = serde_json::json!(Headers::of(body.response.headers()));
+            let expected = body.response.content_length().unwrap_or(0).min(MAX_DOCUMENT_BYTES);
+            let mut content = Vec::with_capacity(expected as usize);
             if body.take(MAX_DOCUMENT_BYTES).read_to_end(&mut content)? as u64 == MAX_DOCUMENT_BYTES {
                 return Err(unreadable(&format!("it is over {} MiB", MAX_DOCUMENT_BYTES >> 20)));
             }
-            let json =
-                text::decode(&content[start..], &file).map_err(|problem| unreadable(&problem.message))?;
-            let packument = Packument::parse(name, &json).map_err(|error| unreadable(&error))?;
+            let json = String::from_utf8(content).map_err(|error| unreadable(&error))?;
+            let packument = Packument::parse(name, json).map_err(|error| unreadable(&error))?;
             // A cache that cannot be written costs only time.
-            _ = files::write_cache(&file, &content);
+            _ = files::write_cache_parts(
+                &file,
+                &[format!("{headers}\n").as_bytes(), packument.json().as_bytes()],
+            );
             Ok(Arc::new(packument))
         };
         Ok(Document { packument: self.http()?.get(&url, Some(name), &headers, receive)?, confirmed: true })
@@ -152,6 +153,6 @@ fn read_cache(file: &Path, name: &str, wanted: impl Fn(&Headers, Duration) -> bo
     let (mut reader, mut line) = (BufReader::with_capacity(256, file), String::new());
     reader.read_line(&mut line).ok()?;
     let headers = serde_json::from_str(&line).ok().filter(|headers| wanted(headers, age))?;
-    let packument = Packument::parse(name, &std::io::read_to_string(reader).ok()?).ok()?;
+    let packument = Packument::parse(name, std::io::read_to_string(reader).ok()?).ok()?;
     Some(Cached { headers, age, packument: Arc::new(packument) })
 }

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -19,13 +20,15 @@ pub struct Packument {
     pub modified: Option<Timestamp>,
     /// Oldest first.
     releases: Vec<Release>,
+    json: String,
 }
 
 #[derive(Debug)]
 struct Release {
     version: Version,
     published: Option<Timestamp>,
-    manifest: Box<str>,
+    /// Its place in the document.
+    manifest: Range<usize>,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,15 +44,16 @@ struct Document<'a> {
 }
 
 impl Packument {
-    pub fn parse(name: &str, json: &str) -> serde_json::Result<Self> {
-        let document: Document = serde_json::from_str(json)?;
+    pub fn parse(name: &str, json: String) -> serde_json::Result<Self> {
+        let document: Document = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
         let release = |(version, manifest): (&Cow<str>, &&RawValue)| {
             let published =
                 document.time.get(version).and_then(|time| time.get().trim_matches('"').parse().ok());
+            let start = manifest.get().as_ptr().addr() - json.as_ptr().addr();
             Some(Release {
                 version: Version::parse(version).ok()?,
                 published,
-                manifest: manifest.get().into(),
+                manifest: start..start + manifest.get().len(),
             })
         };
         let mut releases: Vec<_> = document.versions.iter().filter_map(release).collect();
@@ -58,7 +62,11 @@ impl Packument {
         let tags =
             tags.filter_map(|(tag, version)| Some((tag, Version::parse(version.as_str()?).ok()?))).collect();
         let modified = document.modified.as_str().and_then(|time| time.parse().ok());
-        Ok(Self { name: name.to_owned(), tags, modified, releases })
+        Ok(Self { name: name.to_owned(), tags, modified, releases, json })
+    }
+
+    pub fn json(&self) -> &str {
+        &self.json
     }
 
     /// Oldest first.
@@ -71,7 +79,7 @@ impl Packument {
     }
 
     pub fn manifest(&self, version: &Version) -> Option<Manifest> {
-        serde_json::from_str(&self.release(version)?.manifest).ok()
+        serde_json::from_str(&self.json[self.release(version)?.manifest.clone()]).ok()
     }
 
     fn release(&self, version: &Version) -> Option<&Release> {

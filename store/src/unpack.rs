@@ -15,7 +15,7 @@ const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 const MAX_ENTRIES: u64 = 250_000;
 /// Past an eighth of a limit, a tarball is read to its end before any more of it is written.
 const SURVEY_AT: u64 = 8;
-const BUFFER_BYTES: usize = 256 << 10;
+const BUFFER_BYTES: usize = 120 << 10;
 
 /// Writes a tarball's files into `folder`, which must not exist yet.
 pub fn unpack(tarball: &Path, folder: &Path) -> Result<()> {
@@ -81,7 +81,7 @@ pub fn differences(tarball: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
 struct Content<'a> {
     reader: &'a mut dyn Read,
     size: u64,
-    buffer: &'a mut [u8],
+    buffer: &'a mut Vec<u8>,
     is_manifest: bool,
 }
 
@@ -93,7 +93,8 @@ impl Content<'_> {
             return take(text::decode(&bytes, Path::new("")).as_deref().map_or(&bytes, str::as_bytes));
         }
         while self.size > 0 {
-            let length = self.size.min(self.buffer.len() as u64);
+            let length = self.size.min(BUFFER_BYTES as u64);
+            self.buffer.resize(self.buffer.len().max(length as usize), 0);
             let chunk = &mut self.buffer[..length as usize];
             self.reader.read_exact(chunk)?;
             take(chunk)?;
@@ -120,7 +121,7 @@ fn each_file(
     };
     let meter = Meter::default();
     let mut archive = meter.archive(BufReader::with_capacity(BUFFER_BYTES, plain));
-    let (mut buffer, mut total) = (vec![0; BUFFER_BYTES], 0u64);
+    let (mut buffer, mut total) = (Vec::new(), 0u64);
 
     for (index, entry) in (0..).zip(archive.entries().map_err(damaged)?) {
         let mut entry = entry.map_err(damaged)?;

@@ -16,6 +16,7 @@ Examples:
   dshpin host use ~/src/deepseek-harness --profile dev";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Host {
     /// Pin a profile to a host, creating the profile if need be
     #[command(after_help = EXAMPLES)]

@@ -50,6 +50,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add, remove, update and inspect a profile's packages
     Plugin(plugin::Plugin),
@@ -120,7 +121,6 @@ impl Cli {
     }
 }
 
-/// How to reach registries.
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Network")]
 pub struct NetworkArgs {

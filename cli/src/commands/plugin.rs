@@ -53,6 +53,7 @@ struct Adding {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Verb {
     /// Install packages, and list those that are bundles
     Add {

@@ -12,6 +12,7 @@ use super::change::ChangeArgs;
 use crate::output::{self, print_line};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Profiles {
     /// Show each profile and its host
     #[command(alias = "ls")]

@@ -138,7 +138,7 @@ impl FileStep {
     }
 
     pub fn is_overtaken(&self, profile: &Profile) -> bool {
-        std::fs::read(profile.dir.join(&self.name)).ok().map(base::sha256) != self.replaces
+        std::fs::File::open(profile.dir.join(&self.name)).and_then(base::sha256_of).ok() != self.replaces
     }
 
     fn apply(&self, profile: &Profile, index: usize) -> io::Result<()> {

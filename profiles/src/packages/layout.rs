@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use base::{Result, files, platform, text};
+use base::{Result, files, parallel, platform, text};
 use resolver::{Graph, Package, Placement, Platform, Source};
 use serde_json::Value;
 
@@ -57,13 +57,15 @@ impl Stage {
             .filter(|path| placed.contents.contains_key(*path) && !changed.contains(*path))
             .cloned()
             .collect();
-        for (placement, package) in &fresh {
+        let traits = parallel::map(&fresh, |(placement, package)| {
             let folder = self.modules().join(&placement.path);
             let manifest: Value = text::read_json(&folder.join(MANIFEST)).unwrap_or_default();
-            if !manifest["bin"].is_null() || !manifest["directories"]["bin"].is_null() {
-                placed.with_bins.push(placement.path.clone());
-            }
-            if !super::waiting_scripts(package, &folder, &manifest).is_empty() {
+            let has_bins = !manifest["bin"].is_null() || !manifest["directories"]["bin"].is_null();
+            (has_bins, !super::waiting_scripts(package, &folder, &manifest).is_empty())
+        });
+        for ((placement, package), (has_bins, has_scripts)) in fresh.iter().zip(traits) {
+            placed.with_bins.extend(has_bins.then(|| placement.path.clone()));
+            if has_scripts {
                 match self.fetcher().workspace.approvals.verdict(package) {
                     None if !unapproved.contains(*package) => unapproved.push((*package).clone()),
                     Some(true) if self.fetcher().run_scripts => must_build = true,

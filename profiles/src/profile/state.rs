@@ -82,7 +82,7 @@ impl State {
             let held =
                 file.strip_prefix(&pending.dir).ok().and_then(|name| pending.get(&super::slashed(name)));
             held.map(base::sha256)
-                .or_else(|| std::fs::read(file).ok().map(base::sha256))
+                .or_else(|| std::fs::File::open(file).and_then(base::sha256_of).ok())
                 .unwrap_or("none".to_owned())
         };
         base::sha256(files.into_iter().map(digest).collect::<String>())

@@ -29,6 +29,7 @@ Examples:
   dshpin config set --profile web tool-web disabled true";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Config {
     /// Compare two trees by row and key
     #[command(after_help = DIFF_EXAMPLES)]
