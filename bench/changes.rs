@@ -31,6 +31,7 @@ pub fn run(lab: &Lab) {
         let mut commands: Vec<Command> = steps.iter().copied().map(command).collect();
         let last = commands.pop().unwrap();
         commands.iter_mut().for_each(|command| _ = command.finish().ok());
+        Lab::settle(&sandbox.home);
         last
     };
     heading(&["Work", "dshpin", "Peers"]);
@@ -50,4 +51,22 @@ pub fn run(lab: &Lab) {
             ],
         );
     }
+
+    let steps = ["add large", "add small", "remove large"];
+    let and_sweep = || {
+        let (removal, mut both) = (contender("dshpin", &steps), sandbox.program("sh"));
+        both.args(["-c", r#""$0" "$@" && "$0" store sweep"#])
+            .arg(removal.get_program())
+            .args(removal.get_args());
+        both
+    };
+    compare(
+        "Remove the large one, until its files are deleted",
+        RUNS,
+        &[
+            ("dshpin", &and_sweep),
+            ("bun", &|| contender("bun", &steps)),
+            ("dsh", &|| contender("dsh", &steps)),
+        ],
+    );
 }

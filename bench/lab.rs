@@ -61,6 +61,13 @@ impl Lab {
         command
     }
 
+    /// Waits for dshpin's background deletion, which would slow whoever is timed next.
+    pub fn settle(home: &Path) {
+        while !base::files::children(&home.join("dshpin/trash")).is_empty() {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
     pub fn dsh(&self, home: &Path, line: &str) -> Command {
         let mut command = tools::official_dsh(&self.sandbox, line);
         command.env("DSH_HOME", home);

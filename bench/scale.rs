@@ -94,6 +94,7 @@ impl<'a> Home<'a> {
     fn after(&self, steps: &[&str]) -> Command {
         let (last, earlier) = steps.split_last().unwrap();
         earlier.iter().for_each(|line| _ = self.command(line).finish().ok());
+        Lab::settle(&self.dir);
         self.command(last)
     }
 }

@@ -34,13 +34,23 @@ pub fn libc() -> Option<&'static str> {
     (os() == "linux").then(|| if *IS_MUSL { "musl" } else { "glibc" })
 }
 
-/// glibc reserves 64 MiB of address space for each thread's heap, and downloads use many threads.
-/// That would exhaust a `ulimit -v` of 1 GB.
-pub fn limit_heaps() {
+/// Each download has a thread, a socket and a file.
+pub fn allow_many_downloads() {
+    // glibc reserves 64 MiB of address space for each thread's heap, which exhausts a `ulimit -v`.
     // SAFETY: it only sets a number that the allocator reads.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 4);
+    }
+    // macOS starts a program with room for 256 open files.
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Nofile);
+        let wanted = limit.maximum.unwrap_or(u64::MAX).min(1024);
+        if limit.current.is_some_and(|current| current < wanted) {
+            _ = setrlimit(Nofile, Rlimit { current: Some(wanted), ..limit });
+        }
     }
 }
 
@@ -91,6 +101,11 @@ mod system {
         !is_zombie && rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
     }
 
+    /// Lets every other program go first.
+    pub fn lower_priority() {
+        _ = rustix::process::nice(19);
+    }
+
     /// Keeps a file, and so its lock, open in the program that this process becomes.
     pub fn keep_across_exec(file: &File) -> io::Result<()> {
         Ok(rustix::io::fcntl_setfd(file, rustix::io::FdFlags::empty())?)
@@ -134,6 +149,8 @@ mod system {
         let pids = [sysinfo::Pid::from_u32(pid)];
         sysinfo::System::new().refresh_processes(sysinfo::ProcessesToUpdate::Some(&pids), true) > 0
     }
+
+    pub fn lower_priority() {}
 
     /// dshpin stays alive beside the host, and holds the file itself.
     pub fn keep_across_exec(_: &File) -> io::Result<()> {

@@ -19,7 +19,7 @@ use crate::http::Http;
 pub use crate::publish::Release;
 pub use crate::search::SearchHit;
 
-const CONNECTIONS: usize = 64;
+const CONNECTIONS: usize = 128;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Network {

@@ -73,8 +73,7 @@ impl Source {
     pub fn parse(text: &str, source_type: SourceType) -> Option<Self> {
         let depth = Some(nesting::depth(text, source_type.is_typescript()))
             .filter(|&depth| depth <= nesting::LIMIT)?;
-        let thread = std::thread::Builder::new().stack_size(BASE_STACK_BYTES + depth * STACK_BYTES_PER_LEVEL);
-        std::thread::scope(|scope| thread.spawn_scoped(scope, || parse(text, source_type)).ok()?.join().ok())
+        Some(stacker::grow(BASE_STACK_BYTES + depth * STACK_BYTES_PER_LEVEL, || parse(text, source_type)))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::sync::Mutex;
 
 use base::{Result, problem};
 use flate2::write::DeflateEncoder;
@@ -76,20 +75,8 @@ fn path_record(path: &str) -> String {
 /// One gzip stream, deflated on all cores. The blocks have a fixed size and share no state, so the
 /// number of cores does not show in the result.
 fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
-    let count = bytes.len().div_ceil(BLOCK_BYTES);
-    let mut blocks: Vec<_> = (0..count).map(|_| Ok(Vec::new())).collect();
-    let queue = Mutex::new(bytes.chunks(BLOCK_BYTES).zip(&mut blocks).enumerate());
-    let work = || {
-        while let Some((index, (input, output))) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-            *output = deflate(input, index + 1 == count);
-        }
-    };
-    std::thread::scope(|scope| {
-        for _ in 1..std::thread::available_parallelism().map_or(1, usize::from).min(count) {
-            scope.spawn(work);
-        }
-        work();
-    });
+    let inputs: Vec<_> = bytes.chunks(BLOCK_BYTES).zip(1..).collect();
+    let blocks = base::parallel::map(&inputs, |&(input, number)| deflate(input, number == inputs.len()));
     let mut stream = GZIP_HEADER.to_vec();
     for block in blocks {
         stream.extend(block?);

@@ -36,6 +36,7 @@ impl Store {
         match self {
             Self::Path => output::print_line(context.store_root.display()).map(|()| 0),
             Self::Sweep => {
+                base::platform::lower_priority();
                 trash::empty(context);
                 Ok(0)
             }

@@ -10,6 +10,9 @@ use serde_json::Value;
 use super::Stage;
 use crate::profile::{MANIFEST, Placed, State, local_path};
 
+/// Reading fewer manifests than this takes less time than starting a thread.
+const PACKAGES_PER_THREAD: usize = 20;
+
 pub struct Layout {
     /// The destination as it will be.
     pub placed: Placed,
@@ -57,7 +60,8 @@ impl Stage {
             .filter(|path| placed.contents.contains_key(*path) && !changed.contains(*path))
             .cloned()
             .collect();
-        let traits = parallel::map(&fresh, |(placement, package)| {
+        let threads = parallel::cores().min(fresh.len() / PACKAGES_PER_THREAD);
+        let traits = parallel::map_on(threads, &fresh, |(placement, package)| {
             let folder = self.modules().join(&placement.path);
             let manifest: Value = text::read_json(&folder.join(MANIFEST)).unwrap_or_default();
             let has_bins = !manifest["bin"].is_null() || !manifest["directories"]["bin"].is_null();
