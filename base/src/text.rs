@@ -7,6 +7,9 @@ use serde::de::DeserializeOwned;
 
 use crate::{Result, files, problem};
 
+/// Parsed, JSON can take forty times its size.
+pub const MAX_JSON_BYTES: usize = 8 << 20;
+
 /// UTF-8, or the encoding that a byte-order mark names.
 pub fn decode<'a>(bytes: &'a [u8], file: &Path) -> Result<Cow<'a, str>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
@@ -23,6 +26,10 @@ pub fn read(file: &Path) -> Result<String> {
 }
 
 pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
+    if bytes.len() > MAX_JSON_BYTES {
+        let limit = problem!("the file is larger than the limit of {} MiB for JSON", MAX_JSON_BYTES >> 20);
+        return Err(limit.in_file(file).hint("check that this is the right file"));
+    }
     let text = decode(bytes, file)?;
     serde_json::from_str(&text).map_err(|error| {
         let line = error.line().max(1);

@@ -4,10 +4,10 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::str::FromStr;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::{Manifest, Version};
@@ -35,8 +35,10 @@ struct Release {
 #[serde(default)]
 struct Document<'a> {
     #[serde(rename = "dist-tags")]
-    tags: BTreeMap<String, Value>,
-    modified: Value,
+    #[serde(borrow)]
+    tags: HashMap<Cow<'a, str>, &'a RawValue>,
+    #[serde(borrow)]
+    modified: Option<&'a RawValue>,
     #[serde(borrow)]
     versions: HashMap<Cow<'a, str>, &'a RawValue>,
     #[serde(borrow)]
@@ -47,8 +49,7 @@ impl Packument {
     pub fn parse(name: &str, json: String) -> serde_json::Result<Self> {
         let document: Document = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
         let release = |(version, manifest): (&Cow<str>, &&RawValue)| {
-            let published =
-                document.time.get(version).and_then(|time| time.get().trim_matches('"').parse().ok());
+            let published = document.time.get(version).and_then(|time| quoted(time));
             let start = manifest.get().as_ptr().addr() - json.as_ptr().addr();
             Some(Release {
                 version: Version::parse(version).ok()?,
@@ -58,10 +59,9 @@ impl Packument {
         };
         let mut releases: Vec<_> = document.versions.iter().filter_map(release).collect();
         releases.sort_unstable_by(|a, b| a.version.cmp_build(&b.version));
-        let tags = document.tags.into_iter();
-        let tags =
-            tags.filter_map(|(tag, version)| Some((tag, Version::parse(version.as_str()?).ok()?))).collect();
-        let modified = document.modified.as_str().and_then(|time| time.parse().ok());
+        let tags = document.tags.iter();
+        let tags = tags.filter_map(|(tag, version)| Some((tag.to_string(), quoted(version)?))).collect();
+        let modified = document.modified.and_then(quoted);
         Ok(Self { name: name.to_owned(), tags, modified, releases, json })
     }
 
@@ -79,10 +79,15 @@ impl Packument {
     }
 
     pub fn manifest(&self, version: &Version) -> Option<Manifest> {
-        serde_json::from_str(&self.json[self.release(version)?.manifest.clone()]).ok()
+        let json = &self.json[self.release(version)?.manifest.clone()];
+        (json.len() <= base::text::MAX_JSON_BYTES).then(|| serde_json::from_str(json).ok())?
     }
 
     fn release(&self, version: &Version) -> Option<&Release> {
         self.releases.get(self.releases.binary_search_by(|release| release.version.cmp(version)).ok()?)
     }
+}
+
+fn quoted<T: FromStr>(string: &RawValue) -> Option<T> {
+    string.get().trim_matches('"').parse().ok()
 }

@@ -13,8 +13,9 @@ use crate::Meter;
 
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 const MAX_ENTRIES: u64 = 250_000;
-/// Past an eighth of a limit, a tarball is read to its end before any more of it is written.
-const SURVEY_AT: u64 = 8;
+const MAX_PATH_BYTES: usize = 1024;
+/// Past a 25th of a limit, a tarball is read to its end before any more of it is written.
+const SURVEY_AT: u64 = 25;
 const BUFFER_BYTES: usize = 120 << 10;
 
 /// Writes a tarball's files into `folder`, which must not exist yet.
@@ -160,6 +161,9 @@ fn each_file(
 
 /// `None` for a folder or the top level itself.
 fn inner_path(name: &str) -> Result<Option<String>> {
+    if name.len() > MAX_PATH_BYTES {
+        return Err(damaged(format!("the path `{name:.60}...` is over {MAX_PATH_BYTES} bytes long")));
+    }
     let segments: Vec<_> =
         name.split(['/', '\\']).filter(|part| !part.is_empty()).skip(1).filter(|part| *part != ".").collect();
     if name.starts_with("..")

@@ -110,3 +110,10 @@ fn yaml_that_is_too_large_deep_or_repetitive_is_refused() {
         sandbox.refuses("web --patch odd.yml --dump-config").says(&["odd.yml", cause]);
     }
 }
+
+#[test]
+fn a_manifest_that_is_too_large_is_refused() {
+    let sandbox = with_profile();
+    sandbox.write(sandbox.web("package.json"), format!("{{\"a\":[{}1]}}", "1,".repeat(5 << 20)));
+    sandbox.refuses("web --dump-config").says(&["package.json", "8 MiB"]);
+}

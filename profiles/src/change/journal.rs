@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use base::{Result, files, platform, text};
+use base::{Result, files, platform};
 use serde::{Deserialize, Serialize};
 
 use super::Guard;
@@ -47,7 +47,7 @@ pub(super) fn recover(profile: &Profile) -> Result<()> {
             .reporter
             .note(&format!("finishing an interrupted change to profile {}", profile.name));
         // One that cannot be read was cut short before anything had moved.
-        match text::parse_json::<Journal>(&bytes, &stage.join(JOURNAL)) {
+        match serde_json::from_slice::<Journal>(&bytes) {
             Ok(journal) if journal.stays_inside() => journal.apply(profile)?,
             _ => {}
         }
