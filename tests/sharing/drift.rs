@@ -21,6 +21,7 @@ fn assert_drifts(sandbox: &Sandbox, what: &str) {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn edits_to_package_json_are_drift() {
     let sandbox = with_greeter();
     sandbox.edit_web("package.json", "^1.0.0", "~1.0.0");
@@ -46,6 +47,7 @@ fn edits_to_package_json_are_drift() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn edits_to_layers_are_drift_which_an_ordinary_boot_accepts() {
     let sandbox = with_greeter();
     sandbox.write("team.yml", "[]\n");
@@ -60,6 +62,7 @@ fn edits_to_layers_are_drift_which_an_ordinary_boot_accepts() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn overrides_and_package_patches_are_drift() {
     let sandbox = with_greeter();
     sandbox.add_to_workspace("overrides:\n  leaf: 1.0.0\n");
@@ -75,6 +78,7 @@ fn overrides_and_package_patches_are_drift() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn a_missing_or_edited_lockfile_is_drift() {
     let sandbox = with_greeter();
     sandbox.edit_web(LOCK, "port: 3080", "port: 1");
@@ -84,6 +88,7 @@ fn a_missing_or_edited_lockfile_is_drift() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn changes_in_local_folders_are_drift() {
     let sandbox = with_greeter();
     for name in ["linked", "copied"] {
@@ -109,6 +114,7 @@ fn a_tarball_that_differs_from_the_lockfile_is_never_installed() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn comments_line_ends_and_machine_layers_are_no_drift() {
     let sandbox = with_greeter();
     sandbox.set_patch("- id: greeter\n  config: {word: hi}\n");

@@ -74,6 +74,7 @@ fn folders_that_overrides_and_other_folders_name_travel_too() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn plugin_files_travel_with_what_they_import() {
     let sandbox = with_greeter();
     sandbox.write(sandbox.web("own/main.mjs"), "import './util.mjs';\nexport function apply() {}\n");
@@ -93,6 +94,7 @@ fn plugin_files_travel_with_what_they_import() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn with_packages_needs_neither_the_registry_nor_the_repository() {
     let sandbox = with_greeter();
     let repository = sandbox.root.join("repository");

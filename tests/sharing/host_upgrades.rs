@@ -49,6 +49,7 @@ fn a_fresh_checkout_gets_the_same_diff() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn update_moves_the_host_and_its_plugins_together_and_rollback_undoes_both() {
     let sandbox = before_an_upgrade();
     sandbox

@@ -81,6 +81,7 @@ fn the_lockfile_has_nothing_of_the_machine() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn a_locked_overlay_applies_at_every_boot() {
     let sandbox = with_greeter();
     sandbox.write("team.yml", "# ours\n- id: webserver\n  config: {port: 4000}\n");

@@ -94,6 +94,7 @@ fn a_bump_survives_a_conflict_with_an_edit_beside_it() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn of_two_bumps_of_one_package_the_newer_stays() {
     let sandbox = with_greeter();
     let bump = |version| {

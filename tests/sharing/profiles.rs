@@ -20,6 +20,7 @@ fn init_creates_what_list_shows() {
 }
 
 #[test]
+#[ignore = "needs Node 24"]
 fn a_copy_has_its_own_files_and_outlives_the_original() {
     let sandbox = with_greeter();
     Package::bundle("inner", "0.1.0").write_to(&sandbox.web("plugins/inner"));

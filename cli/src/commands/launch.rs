@@ -36,11 +36,14 @@ pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
         };
     }
     if let Some(kind @ (Dump::Config | Dump::DefaultConfig)) = launch.dump {
-        return dump(&profile, launch, kind).map(|()| 0);
+        dump(&profile, launch, kind)?;
+        super::store::sweep_in_background(context);
+        return Ok(0);
     }
 
     let mut boot = profile.boot(&launch.patches, &launch.app_args, launch.locked)?;
     output::clear_progress();
+    super::store::sweep_in_background(context);
     if launch.dump == Some(Dump::Schema) {
         if boot.host.kind == HostKind::Minimal || !boot.host.behaviour().dumps_schema {
             return Err(problem!("{} cannot dump a schema", boot.host)
