@@ -76,6 +76,7 @@ fn cases() -> Vec<(Value, Vec<&'static str>)> {
 }
 
 #[test]
+#[ignore = "needs Node 24, which the dsh host runs on; Node 20 reads a # in main differently"]
 fn imports_and_requires_resolve_as_in_node() {
     let world = World::new();
     let mut attempts = Vec::new();
