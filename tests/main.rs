@@ -3,6 +3,7 @@
 mod authoring;
 mod drop_in;
 mod install;
+#[cfg(unix)]
 mod readme;
 mod safety;
 mod sharing;

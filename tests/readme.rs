@@ -3,7 +3,6 @@
 use crate::support::*;
 
 #[test]
-#[cfg(unix)]
 #[ignore = "needs Node 24 and the real host"]
 fn the_tour_runs_as_written() {
     for page in ["README.md", "README.zh.md"] {

@@ -1,7 +1,6 @@
 use crate::support::*;
 
 #[test]
-#[cfg(unix)]
 fn the_guide_to_reproducible_profiles_runs_as_written() {
     let sandbox = Sandbox::new();
     sandbox.publish_host("0.2.0");

@@ -6,6 +6,7 @@ mod drift;
 mod explain;
 mod export;
 mod formats;
+#[cfg(unix)]
 mod guide;
 mod helpers;
 mod host_upgrades;
