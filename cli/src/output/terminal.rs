@@ -63,7 +63,7 @@ pub fn clear_progress() {
 }
 
 fn draw(line: &str) {
-    _ = std::io::stderr().write_all(format!("\r{line:<width$}\r", width = WIDTH - 1).as_bytes());
+    _ = std::io::stderr().write_all(format!("\r{:width$}\r{line}", "", width = WIDTH - 1).as_bytes());
 }
 
 impl Text {
