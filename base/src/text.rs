@@ -33,11 +33,13 @@ pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
     let text = decode(bytes, file)?;
     serde_json::from_str(&text).map_err(|error| {
         let line = error.line().max(1);
-        let problem = if text.lines().nth(line - 1).is_some_and(|line| line.starts_with("<<<<<<<")) {
-            problem!("the file has git conflict markers")
-                .hint("keep what both sides need, and remove the marker lines")
-        } else {
-            problem!("invalid JSON: {error}").hint("correct the file at that line")
+        let problem = match text.lines().nth(line - 1).unwrap_or_default().trim_start().get(..2) {
+            Some("<<") => problem!("the file has git conflict markers")
+                .hint("keep what both sides need, and remove the marker lines"),
+            Some("//" | "/*") => problem!("JSON has no comments").hint("delete the comment"),
+            Some("``") => problem!("this line is Markdown, not JSON").hint("delete the ``` lines"),
+            None if text.trim().is_empty() => problem!("the file is empty").hint("restore it"),
+            _ => problem!("invalid JSON: {error}").hint("correct the file at that line"),
         };
         problem.at(file, line)
     })

@@ -96,3 +96,16 @@ fn the_files_of_a_large_package_are_deleted_after_the_command_has_ended() {
     });
     assert!(trash.exists() && is_emptied);
 }
+
+#[test]
+fn an_edit_in_node_modules_stays_until_an_install_is_forced() {
+    let sandbox = with_profile();
+    add(&sandbox, Package::bundle("memo", "1.0.0"));
+    let (file, edit) = (sandbox.web("node_modules/memo/index.js"), "export function apply() {}\n");
+    let before = Sandbox::files_in(&sandbox.web(""));
+    sandbox.write(&file, edit);
+    sandbox.plugin("install").ok();
+    assert_eq!(sandbox.read(&file), edit);
+    sandbox.plugin("install --force").ok();
+    assert!(before == Sandbox::files_in(&sandbox.web("")));
+}

@@ -103,3 +103,22 @@ fn rewriting_a_file_keeps_its_mode_and_its_link() {
     assert!(link.is_symlink() && sandbox.read(&real).contains("memo"));
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn a_manifest_that_is_not_json_gets_its_cause() {
+    let sandbox = with_profile();
+    for (text, cause) in [("{\n  // mine\n}", "comments"), ("```json\n{}", "Markdown"), ("", "empty")] {
+        sandbox.write(sandbox.web("package.json"), text);
+        sandbox.refuses("web --dump-config").says(&["package.json:", cause]);
+    }
+}
+
+#[test]
+fn a_node_modules_that_is_a_link_is_refused() {
+    let sandbox = with_profile();
+    sandbox.publish(Package::bundle("memo", "1.0.0"));
+    let (link, real) = (sandbox.web("node_modules"), sandbox.root.join("elsewhere"));
+    std::fs::rename(&link, &real).unwrap();
+    base::platform::link_folder(&real, &link).unwrap();
+    sandbox.refuses("plugin --profile web add memo").says(&["node_modules", "delete the link"]);
+}

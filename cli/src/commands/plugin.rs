@@ -83,7 +83,7 @@ enum Verb {
         latest: bool,
     },
     /// Install what package.json lists, moving no locked version
-    #[command(visible_alias = "i")]
+    #[command(visible_alias = "i", after_help = "As in pnpm, --force also unpacks every package again.")]
     Install {
         /// With specs, the same as add
         #[arg(hide = true, conflicts_with = "frozen_lockfile")]
@@ -286,10 +286,12 @@ impl Plugin {
     }
 
     fn install(&self, profile: &Profile, frozen: bool, adding: &Adding) -> Result<()> {
-        if adding.allow_build.is_empty() && !self.change.boot && profile.is_up_to_date()? {
+        let reinstall = self.change.force;
+        if adding.allow_build.is_empty() && !self.change.boot && !reinstall && profile.is_up_to_date()? {
             return self.change.show(profile, &Effect::default());
         }
-        let mut draft = Draft::open(profile, Rules { frozen, reread_files: true, ..self.change.rules() })?;
+        let mut draft =
+            Draft::open(profile, Rules { frozen, reinstall, reread_files: true, ..self.change.rules() })?;
         adding.allow_build.iter().try_for_each(|name| draft.decide_build_anew(name, true))?;
         draft.add_unlocked()?;
         self.change.finish(profile, draft.plan()?, "install")

@@ -24,9 +24,16 @@ pub(super) struct Commit<'a> {
     pub action: &'a str,
 }
 
-pub(super) fn create_stage(profile: &Profile) -> io::Result<PathBuf> {
+pub(super) fn create_stage(profile: &Profile) -> Result<PathBuf> {
+    // Node follows it, and then finds packages in other places than the checks would.
+    if profile.modules().is_symlink() {
+        let link =
+            problem!("this is a link, and a profile needs a folder of its own").in_file(profile.modules());
+        return Err(link.hint("delete the link; dshpin installs the packages again"));
+    }
     let stage = profile.dir.join(STAGE);
-    create_private(&stage).map(|()| stage)
+    create_private(&stage)?;
+    Ok(stage)
 }
 
 /// Removes the stage, unless a commit still needs it.

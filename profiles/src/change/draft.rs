@@ -31,6 +31,8 @@ pub struct Rules {
     pub repair: bool,
     /// Take in what local dependencies hold now.
     pub reread_files: bool,
+    /// Unpack every package again, whatever is installed.
+    pub reinstall: bool,
     pub show_secrets: bool,
 }
 
@@ -43,6 +45,7 @@ impl Default for Rules {
             run_scripts: true,
             repair: true,
             reread_files: false,
+            reinstall: false,
             show_secrets: false,
         }
     }

@@ -70,8 +70,12 @@ impl Journal {
                 // As when Windows will not let go of a folder in use. No file has changed yet.
                 moves[..done].iter().rev().try_for_each(|(from, to)| move_once(to, from))?;
                 fs_err::remove_file(stage.join(JOURNAL))?;
-                return Err(base::Problem::from(error)
-                    .hint("stop what is using the profile, and run the command again"));
+                let hint = match error.kind() {
+                    io::ErrorKind::CrossesDevices => "mount the profile's whole folder, not its node_modules",
+                    io::ErrorKind::StorageFull => return Err(error.into()),
+                    _ => "stop what is using the profile, and run the command again",
+                };
+                return Err(base::Problem::from(error).hint(hint));
             }
         }
         for scope in

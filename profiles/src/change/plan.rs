@@ -47,7 +47,10 @@ impl Draft {
 
         let (old_state, fetcher) = (State::read(&profile), self.fetcher()?);
         let patches = self.patch_digests(&fetcher.workspace, old_lock.as_ref())?;
-        let installed = old_state.as_ref().map(|state| state.placed.clone()).unwrap_or_default();
+        let mut installed = old_state.as_ref().map(|state| state.placed.clone()).unwrap_or_default();
+        if self.rules.reinstall {
+            installed.contents.values_mut().for_each(String::clear);
+        }
         let stage = Stage::new(fetcher, &create_stage(&profile)?, &installed, "installing packages");
         let pins = self.pins_over(old_lock.as_ref())?;
         let graph = self.resolve(&host, &stage, old_lock.as_ref(), &pins)?;
