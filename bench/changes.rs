@@ -55,9 +55,8 @@ pub fn run(lab: &Lab) {
     let steps = ["add large", "add small", "remove large"];
     let and_sweep = || {
         let (removal, mut both) = (contender("dshpin", &steps), sandbox.program("sh"));
-        both.args(["-c", r#""$0" "$@" && "$0" store sweep"#])
-            .arg(removal.get_program())
-            .args(removal.get_args());
+        let wait = r#""$0" "$@" && while [ -n "$(ls "$DSH_HOME/dshpin/trash")" ]; do sleep 0.01; done"#;
+        both.args(["-c", wait]).arg(removal.get_program()).args(removal.get_args());
         both
     };
     compare(

@@ -57,6 +57,21 @@ pub fn run(lab: &Lab) {
         );
     }
     lab.latency.store(0, Relaxed);
+    let from_tarballs = || {
+        let (home, tarballs) = (lab.folder_with(&sandbox.home, &PROFILE), "v1/tarballs");
+        base::files::copy_folder(
+            &sandbox.store.join(tarballs),
+            &home.join("dshpin/store").join(tarballs),
+            &|_| true,
+        )
+        .unwrap();
+        cold_dshpin(&home, RESTORE)
+    };
+    compare(
+        "The floor: verifying and unpacking stored tarballs, beside bun's whole install",
+        RUNS,
+        &[("dshpin", &from_tarballs), ("bun", &|| cold("bun", &PEER_LOCKS[..3]))],
+    );
     let warm =
         |peer, files: &[&str]| lab.peer(peer, &sandbox.root, &lab.folder_with(&project, files), INSTALL);
     compare(

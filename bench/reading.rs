@@ -44,7 +44,7 @@ pub fn run(lab: &Lab) {
         ],
     );
     let no_node = sandbox.root.join("node");
-    sandbox.write(&no_node, "#!/bin/sh\necho v24.0.0\n");
+    sandbox.write(&no_node, "#!/bin/sh\necho v24.0.0\necho \"$0\"\n");
     base::platform::set_mode(&no_node, 0o755).unwrap();
     compare(
         "`web`, with a shell script for Node",

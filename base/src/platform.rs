@@ -34,13 +34,17 @@ pub fn libc() -> Option<&'static str> {
     (os() == "linux").then(|| if *IS_MUSL { "musl" } else { "glibc" })
 }
 
-/// Each download has a thread, a socket and a file.
-pub fn allow_many_downloads() {
-    // glibc reserves 64 MiB of address space for each thread's heap, which exhausts a `ulimit -v`.
-    // SAFETY: it only sets a number that the allocator reads.
+/// Fits the system's defaults to a short command that may download many packages at once.
+pub fn tune_process() {
+    // SAFETY: these only set numbers that the allocator reads.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
+        // Each thread's heap reserves 64 MiB of address space, which would exhaust a `ulimit -v`.
         libc::mallopt(libc::M_ARENA_MAX, 4);
+        // Memory that goes back to the kernel costs page faults to get again.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 16 << 20);
+        libc::mallopt(libc::M_TOP_PAD, 1 << 20);
     }
     // macOS starts a program with room for 256 open files.
     #[cfg(unix)]

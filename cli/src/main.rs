@@ -25,7 +25,7 @@ const FAILURE: i32 = 1;
 const WRONG_USAGE: i32 = 2;
 
 fn main() -> ExitCode {
-    base::platform::allow_many_downloads();
+    base::platform::tune_process();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     let terminal = Arc::new(Terminal);
     let code = run(arguments, &terminal).unwrap_or_else(|problem| {

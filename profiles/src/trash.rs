@@ -11,6 +11,7 @@ use crate::Context;
 
 /// So few files and folders are not worth a process.
 const DELETED_AT_ONCE: usize = 100;
+const DELETERS: usize = 16;
 
 fn folder(context: &Context) -> PathBuf {
     context.private().join("trash")
@@ -41,5 +42,12 @@ pub fn is_empty(context: &Context) -> bool {
 
 /// What cannot be deleted now, as when two are at it, waits for the next time.
 pub fn empty(context: &Context) {
-    parallel::map(&files::children(&folder(context)), |path| files::remove(path));
+    let below = |folders: Vec<PathBuf>| -> Vec<_> {
+        let real = folders.iter().filter(|folder| !folder.is_symlink());
+        real.flat_map(|folder| files::children(folder)).collect()
+    };
+    let discarded = files::children(&folder(context));
+    // Two levels down are the packages, and deleting them mostly waits for the disk.
+    parallel::map_on(DELETERS, &below(below(discarded.clone())), |path| files::remove(path));
+    discarded.iter().for_each(|path| _ = files::remove(path));
 }
