@@ -10,6 +10,15 @@ const FRONT: &str = "
     const server = require('tls').createServer({ key, cert, ca, requestCert: !!checks }, pipe);
     server.listen(0, '127.0.0.1', () => console.log(`https://127.0.0.1:${server.address().port}/`));";
 
+/// A proxy that tunnels to this machine, and says for whom.
+const TUNNEL: &str = "
+    const server = require('http').createServer().on('connect', ({ url, headers }, outer) => {
+      console.log('tunnel', headers['proxy-authorization'], headers.authorization);
+      outer.on('error', () => {}).write('HTTP/1.1 200 OK\\r\\n\\r\\n');
+      outer.pipe(require('net').connect(url.split(':')[1], '127.0.0.1')).pipe(outer);
+    });
+    server.listen(0, '127.0.0.1', () => console.log(`http://ada:pw@127.0.0.1:${server.address().port}`));";
+
 /// `ca` and `alone` are signed by themselves, and `signed` by `ca`.
 fn with_certificates() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -65,4 +74,14 @@ fn a_client_certificate_goes_to_its_registry_alone() {
     let for_place = |place| format!("cafile=ca.pem\n{place}:certfile=signed.pem\n{place}:keyfile=signed.key");
     let cases = [(&*for_place("HERE"), true), (&for_place("//example.com/"), false)];
     check(&with_certificates(), &["signed", "checks"], &cases);
+}
+
+#[test]
+fn https_goes_through_a_proxy_that_sees_no_token() {
+    let sandbox = with_certificates();
+    let mut proxy = sandbox.program("node").args(["-e", TUNNEL]).start();
+    let url = proxy.wait_for("http://");
+    let through = format!("https-proxy={}\nreplace-registry-host=always\nHERE:_authToken=secret", url.trim());
+    check(&sandbox, &["signed"], &[(&format!("{through}\ncafile=ca.pem"), true), (&through, false)]);
+    assert_eq!(proxy.wait_for("tunnel").trim(), "tunnel Basic YWRhOnB3 undefined");
 }

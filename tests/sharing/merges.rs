@@ -124,3 +124,24 @@ fn a_new_host_merges_with_a_new_setting() {
     sandbox.run("profile list").ok().says(&["0.1.1-rc.2"]);
     sandbox.run("web --locked --dump-config").ok().says(&["port: 1"]).omits("greeter");
 }
+
+#[test]
+fn of_two_new_hosts_the_one_in_package_json_is_locked_whole() {
+    for (side, version) in [("--ours", "0.1.1-rc.1"), ("--theirs", "0.1.1-rc.2")] {
+        let sandbox = with_greeter();
+        let move_to = |version| {
+            sandbox.publish_host(version);
+            sandbox.run(&format!("host use {version} --profile web")).ok();
+        };
+        merge(&sandbox, "merge", &|| move_to("0.1.1-rc.2"), &|| move_to("0.1.1-rc.1"))
+            .exits(1)
+            .says(&["Merge conflict in dshpin.lock"]);
+        sandbox.git_in(&sandbox.web(""), &format!("checkout {side} package.json")).ok();
+
+        sandbox.run("lock --profile web").ok();
+        let branch = if side == "--ours" { "main" } else { "theirs" };
+        let wanted = sandbox.git_in(&sandbox.web(""), &format!("show {branch}:{LOCK}")).ok().stdout;
+        assert!(wanted.contains(&format!("version: {version}")));
+        assert_eq!(sandbox.read(sandbox.web(LOCK)), wanted);
+    }
+}
