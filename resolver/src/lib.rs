@@ -23,4 +23,4 @@ pub use pick::{AsOf, MinimumAge, PassedOver, Policy};
 pub use range::Range;
 pub use resolve::{Request, Resolution, Unlock, resolve};
 pub use sources::{Detail, Freshness, Sources};
-pub use spec::{Selector, Spec, is_tarball, is_valid_name, split_name};
+pub use spec::{Selector, Spec, is_tarball, is_valid_name, name_matches, split_name};

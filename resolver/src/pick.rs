@@ -3,7 +3,7 @@
 use base::{Problem, Result, problem};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Manifest, Packument, Range, Selector, Version, split_name};
+use crate::{Manifest, Packument, Range, Selector, Version, name_matches, split_name};
 
 /// Why a version does not accept the host, if it does not.
 type Misfit<'a> = &'a dyn Fn(&str, &Version, &Manifest) -> Option<String>;
@@ -162,7 +162,7 @@ impl MinimumAge {
         let until = packument.published(version)?.saturating_add(self.age).ok()?;
         let excludes = |rule: &String| {
             let (pattern, range) = split_name(rule);
-            wildmatch::WildMatch::new(pattern).matches(&packument.name)
+            name_matches(pattern, &packument.name)
                 && range.is_none_or(|range| Range::parse(range).is_some_and(|range| range.matches(version)))
         };
         (until > self.now && !self.exclude.iter().any(excludes)).then(|| {

@@ -138,6 +138,11 @@ pub fn split_name(text: &str) -> (&str, Option<&str>) {
     }
 }
 
+/// In `pattern`, a `*` stands for any text.
+pub fn name_matches(pattern: &str, name: &str) -> bool {
+    wildmatch::WildMatch::new(pattern).matches(name)
+}
+
 /// Whether a package may have this name, and so whether it is safe as a folder in node_modules.
 pub fn is_valid_name(name: &str) -> bool {
     let is_part = |part: &str| {

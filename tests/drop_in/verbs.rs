@@ -64,6 +64,19 @@ fn update_stays_in_the_range_and_latest_leaves_it() {
 }
 
 #[test]
+fn a_star_in_a_name_stands_for_any_text() {
+    let names = ["@acme/one", "@acme/two", "other"];
+    let sandbox = with_bundles(&names);
+    sandbox.plugin("add @acme/one @acme/two other").ok();
+    names.iter().for_each(|name| sandbox.publish(Package::bundle(name, "2.0.0")));
+    for line in ["list @*/*o*", "outdated @acme/*", "update --latest @acme/*"] {
+        sandbox.plugin(line).ok().says(&names[..2]).omits("other");
+    }
+    assert_eq!(specs(&sandbox), json!({ "@acme/one": "^2.0.0", "@acme/two": "^2.0.0", "other": "^1.0.0" }));
+    sandbox.refuses("plugin --profile web update @nobody/*").says(&["does not have @nobody/*"]);
+}
+
+#[test]
 fn adding_again_moves_a_package_only_with_a_tag_or_range() {
     let sandbox = with_bundles(&["a"]);
     sandbox.plugin("add a@~1.0.0").ok();

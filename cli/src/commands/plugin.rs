@@ -76,7 +76,7 @@ enum Verb {
     /// Move packages, or all of them, to newer versions that fit the host
     #[command(visible_aliases = ["up", "upgrade"])]
     Update {
-        /// NAME, or NAME@RANGE to move it there
+        /// NAME, a pattern such as '@scope/*', or NAME@RANGE to move it there
         names: Vec<String>,
         /// Go beyond the ranges in package.json
         #[arg(short = 'L', long)]

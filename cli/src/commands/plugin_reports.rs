@@ -2,6 +2,7 @@
 
 use base::Result;
 use profiles::{Profile, inspect};
+use resolver::name_matches;
 
 use crate::output::{BOLD, DIM, PLAIN, RED, count, show};
 
@@ -10,7 +11,8 @@ const VERSIONS_SHOWN: usize = 15;
 pub fn list(profile: &Profile, patterns: &[String], all: bool, json: bool) -> Result<()> {
     let mut listed = inspect::list(profile, all)?;
     listed.retain(|item| {
-        patterns.is_empty() || patterns.iter().any(|pattern| item.name.contains(pattern.trim_matches('*')))
+        patterns.is_empty()
+            || patterns.iter().any(|pattern| name_matches(&format!("*{pattern}*"), &item.name))
     });
     show(&listed, json, |text, listed| {
         text.table(listed.iter().map(|item| {
@@ -34,7 +36,7 @@ pub fn why(profile: &Profile, name: &str, json: bool) -> Result<()> {
 
 pub fn outdated(profile: &Profile, names: &[String], json: bool) -> Result<()> {
     let mut outdated = inspect::outdated(profile)?;
-    outdated.retain(|item| names.is_empty() || names.contains(&item.name));
+    outdated.retain(|item| names.is_empty() || names.iter().any(|name| name_matches(name, &item.name)));
     show(&outdated, json, |text, outdated| {
         if outdated.is_empty() {
             text.line(PLAIN, "everything is up to date");

@@ -151,14 +151,16 @@ impl Draft {
                     self.add(argument, &AddOptions::default())?;
                     self.added.pop();
                 }
-                (name, _)
-                    if dependencies.contains_key(name) || pins.packages.values().any(|p| p.name == name) =>
-                {
-                    self.unlock
-                        .names
-                        .extend([name, pins.root(name).map_or(name, |p| &p.name)].map(str::to_owned));
+                (pattern, _) => {
+                    let known =
+                        dependencies.keys().chain(pins.packages.values().map(|package| &package.name));
+                    let named: Vec<_> = known.filter(|name| resolver::name_matches(pattern, name)).collect();
+                    if named.is_empty() {
+                        return Err(self.unknown(pattern));
+                    }
+                    let aliased = named.iter().filter_map(|alias| Some(&pins.root(alias)?.name));
+                    self.unlock.names.extend(aliased.chain(named.iter().copied()).cloned());
                 }
-                (name, _) => return Err(self.unknown(name)),
             }
         }
 
