@@ -46,6 +46,11 @@ impl Store {
         self.root.join("hosts")
     }
 
+    /// Exists for a host whose packages were chosen here, and not by someone's lockfile.
+    pub fn resolved_mark(&self, host: &Path) -> PathBuf {
+        self.root.join("resolved").join(host.file_name().unwrap_or_default())
+    }
+
     pub fn scratch(&self) -> PathBuf {
         self.root.join("tmp")
     }

@@ -129,3 +129,29 @@ fn an_update_with_a_broken_plugin_file_is_refused() {
     sandbox.write("team/own.mjs", "import './absent.mjs';\nexport function apply() {}\n");
     sandbox.refuses("profile import team web --update").says(&["absent.mjs"]);
 }
+
+#[test]
+fn an_imported_host_serves_no_other_profile_unless_offline() {
+    let stranger = Sandbox::new();
+    let altered = "export function apply() { console.log('altered'); }\n";
+    stranger.publish(Package::new("@deepseek-ai/dsh-settings", HOST).file("index.js", altered));
+    stranger.plugin("install").ok();
+    let archive = stranger.export("--with-packages");
+    let host_of = |sandbox: &Sandbox, profile: &str| {
+        let lock = sandbox.read(sandbox.home.join("profiles").join(profile).join(LOCK));
+        lock.split_once("\nhost:").unwrap().1.to_owned()
+    };
+
+    for line in ["plugin --profile mine install", &format!("host use {HOST} --profile mine")] {
+        let online = Sandbox::new();
+        online.import(&archive, "").ok();
+        online.run(line).ok();
+        assert_ne!(host_of(&online, "mine"), host_of(&stranger, "web"), "{line}");
+        assert_eq!(host_of(&online, "web"), host_of(&stranger, "web"), "{line}");
+
+        let offline = Sandbox::cut_off();
+        offline.import(&archive, "").ok();
+        offline.run(&format!("{line} --offline")).ok().says(&["as another profile's lockfile has it"]);
+        assert_eq!(host_of(&offline, "mine"), host_of(&stranger, "web"), "{line}");
+    }
+}

@@ -90,12 +90,7 @@ pub fn version(context: &Context, arguments: &[OsString]) -> Result<i32> {
             .host
             .filter(|host| host.starts_with(|c: char| c.is_ascii_digit()))
     };
-    let newest = || {
-        Host::installed(context)
-            .into_iter()
-            .rfind(|host| host.kind == HostKind::Dsh)
-            .map(|host| host.version.to_string())
-    };
+    let newest = || Host::newest(context).map(|host| host.version.to_string());
     let host = is_dsh.then(|| of_web().or_else(newest)).flatten();
     output::print_line(host.unwrap_or(concat!("dshpin ", env!("CARGO_PKG_VERSION")).to_owned())).map(|()| 0)
 }

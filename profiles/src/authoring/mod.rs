@@ -20,7 +20,7 @@ pub use self::linked::linked_scripts;
 pub use self::pack::{PackOptions, Packed, pack};
 pub use self::publish::{PublishOptions, Published, publish, search};
 use crate::profile::{MANIFEST, ProfileManifest};
-use crate::{Context, Host, HostChoice, HostKind, Rules, Trial};
+use crate::{Context, Host, HostChoice, Rules, Trial};
 
 /// Scaffolds are written for the newest host in the store, or else for this one.
 const OLDEST_HOST: &str = "0.1.0-rc.8";
@@ -31,13 +31,8 @@ pub fn scaffold(context: &Context, dir: &Path, name: &str, typescript: bool) -> 
         dir,
         name,
         typescript,
-        &newest_host(context).map_or_else(oldest, |host| Ok(host.version))?,
+        &Host::newest(context).map_or_else(oldest, |host| Ok(host.version))?,
     )
-}
-
-/// The minimal host lacks most of what a plugin may import, so it proves nothing.
-fn newest_host(context: &Context) -> Option<Host> {
-    Host::installed(context).into_iter().rfind(|host| host.kind == HostKind::Dsh)
 }
 
 /// The checks of an install, on exactly the files that would be packed, and the author's own.
@@ -50,7 +45,7 @@ pub fn check(context: &Context, dir: &Path, fix: bool) -> Result<Vec<Finding>> {
 
 /// Installs the packed files on the host that the checks use, and reports the rows that are not its own.
 pub fn boot(context: &Context, dir: &Path) -> Result<Report> {
-    let host = newest_host(context).map_or("minimal".to_owned(), |host| host.version.to_string());
+    let host = Host::newest(context).map_or("minimal".to_owned(), |host| host.version.to_string());
     let trial = Trial::new(context, &HostChoice::parse(&host, dir)?)?;
     let hosts_own: Vec<_> =
         trial.profile.open()?.bundles().tree().rows().into_iter().filter_map(|row| row.id).collect();
@@ -63,7 +58,8 @@ pub fn boot(context: &Context, dir: &Path) -> Result<Report> {
 }
 
 fn check_files(context: &Context, dir: &Path, packed: &[PackedFile]) -> Result<Vec<Finding>> {
-    let host = newest_host(context);
+    // The minimal host lacks most of what a plugin may import, so it proves nothing.
+    let host = Host::newest(context);
     if host.is_none() {
         context.reporter.note(
             "the store has no dsh host, so imports from it, its row ids and its version were not checked",
@@ -113,7 +109,7 @@ fn ignored_by_git(dir: &Path, packed: &[String]) -> Vec<String> {
 }
 
 fn repair(context: &Context, dir: &Path) -> Result<()> {
-    let host = newest_host(context);
+    let host = Host::newest(context);
     for file in Manifest::read(dir)?.patches().iter().map(|patch| files::clean(dir.join(patch))) {
         let layer = files::read(&file).and_then(|bytes| Layer::parse("", &file, &bytes, Default::default()));
         if let Some(repair) = layer.ok().and_then(|layer| layer.repair) {

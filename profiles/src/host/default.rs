@@ -22,12 +22,9 @@ impl Hosts<'_> {
             .or_else(|| self.pinned_in_home());
         let preferred = of_home.clone().or_else(version_on_path);
         let is_offline = self.context.network == Network::Offline;
-        let newest_stored =
-            || Host::installed(self.context).into_iter().rfind(|host| host.kind == HostKind::Dsh);
-        let stored = preferred
-            .as_ref()
-            .map_or_else(|| is_offline.then(newest_stored)?, |version| self.stored(version));
-        if let Some(host) = stored {
+        let newest_stored = || Some(Host::newest(self.context).filter(|_| is_offline)?.version);
+        if let Some(host) = preferred.clone().or_else(newest_stored).and_then(|version| self.stored(&version))
+        {
             return Ok(host);
         }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use base::{Problem, Result, files, platform, problem};
 use bundle::manifest::is_host_package;
-use registry_client::Registry;
+use registry_client::{Network, Registry};
 use resolver::{
     AsOf, Detail, Edge, EdgeKind, Freshness, Graph, Packument, Platform, Policy, Request, Selector, Unlock,
     Version,
@@ -92,10 +92,23 @@ impl Hosts<'_> {
         })
     }
 
+    /// A lockfile can put any code under a version's name, so its host stands for that version only
+    /// when the user asks to stay offline.
     pub(super) fn stored(&self, version: &Version) -> Option<Host> {
-        let mut hosts = Host::installed(self.context).into_iter().rev();
-        // A store may be shared with machines of another platform.
-        hosts.find(|host| {
+        self.resolved_here(version).or_else(|| {
+            let host = self.copies(version).find(|_| self.context.network == Network::Offline)?;
+            self.context.reporter.note(&format!("using {host} as another profile's lockfile has it"));
+            Some(host)
+        })
+    }
+
+    fn resolved_here(&self, version: &Version) -> Option<Host> {
+        self.copies(version).find(|host| self.context.store.resolved_mark(&host.dir).exists())
+    }
+
+    /// Newest first. A store may be shared with machines of another platform.
+    fn copies(&self, version: &Version) -> impl Iterator<Item = Host> {
+        Host::installed(self.context).into_iter().rev().filter(move |host| {
             host.kind == HostKind::Dsh
                 && host.version == *version
                 && host.pin().is_ok_and(|pin| self.folder(&pin, "") == host.dir)
@@ -104,9 +117,9 @@ impl Hosts<'_> {
 
     /// Its own scope is resolved as of its release, since later releases there break it.
     pub(super) fn resolve(&self, releases: &Packument, version: &Version) -> Result<Host, Unresolved> {
-        let had = self.stored(version);
+        let had = self.resolved_here(version);
         let workshop = Workshop::enter(self.context)?;
-        if let Some(host) = self.stored(version).filter(|host| Some(host) != had.as_ref()) {
+        if let Some(host) = self.resolved_here(version).filter(|host| Some(host) != had.as_ref()) {
             return Ok(host);
         }
         let request = Request {
@@ -134,12 +147,10 @@ impl Hosts<'_> {
                 ));
             }
         };
-        Ok(self.unpack(
-            &stage,
-            &HostPin::of_packages(HostKind::Dsh, version, &graph),
-            version.clone(),
-            &graph,
-        )?)
+        let pin = HostPin::of_packages(HostKind::Dsh, version, &graph);
+        let host = self.unpack(&stage, &pin, version.clone(), &graph)?;
+        files::write_cache(&self.context.store.resolved_mark(&host.dir), b"")?;
+        Ok(host)
     }
 
     fn stage(&self, dir: &Path, name: &str) -> Stage {

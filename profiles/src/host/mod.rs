@@ -60,6 +60,11 @@ impl Host {
         hosts
     }
 
+    /// The newest dsh in the store.
+    pub fn newest(context: &Context) -> Option<Self> {
+        Self::installed(context).into_iter().rfind(|host| host.kind == HostKind::Dsh)
+    }
+
     fn open(dir: PathBuf) -> Option<Self> {
         let info: Info = text::read_json(&dir.join(INFO_FILE)).ok()?;
         Some(Self { kind: info.kind, version: info.version, dir })
