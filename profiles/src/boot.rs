@@ -10,7 +10,7 @@ use store::FileLock;
 
 use crate::checks::Checked;
 use crate::profile::{EXEMPTIONS, MANIFEST, PATCH, State};
-use crate::{History, Host, HostKind, Installed, Origin, Profile, Rules, Stack, Stamps};
+use crate::{History, Host, Installed, Origin, Profile, Rules, Stack, Stamps};
 
 const RECORD: &str = "node_modules/.dshpin-checked.json";
 
@@ -115,14 +115,8 @@ impl Profile {
     /// Fails with what would stop this host, and warns of the rest. True if there is no error at all.
     fn judge(&self, checked: &Checked, host: &Host) -> Result<bool> {
         let reporter = &self.context.reporter;
-        // A range is its author's guess, and the minimal host reports a failing row itself.
-        let rows_are_fatal = host.kind != HostKind::Minimal && host.behaviour().failing_row_stops_boot;
-        let is_fatal = |finding: &base::Finding| {
-            checked.unreadable.contains(&finding.problem)
-                || (rows_are_fatal && finding.is_error() && checked.findings.contains(finding))
-        };
         let (fatal, others): (Vec<_>, Vec<_>) =
-            checked.all().filter(base::Finding::is_error).partition(is_fatal);
+            checked.all().filter(base::Finding::is_error).partition(|finding| checked.stops(host, finding));
         others.iter().for_each(|finding| reporter.warn(&finding.problem));
         self.context.fail_on(fatal.into_iter().map(|finding| finding.problem)).map(|()| others.is_empty())
     }

@@ -25,6 +25,13 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// A range is its author's guess, and the minimal host and later ones report a failing row themselves.
+    pub fn stops(&self, host: &Host, finding: &Finding) -> bool {
+        let rows_are_fatal = host.kind != HostKind::Minimal && host.behaviour().failing_row_stops_boot;
+        self.unreadable.contains(&finding.problem)
+            || (rows_are_fatal && finding.is_error() && self.findings.contains(finding))
+    }
+
     pub fn all(&self) -> impl Iterator<Item = Finding> {
         let errors = self.unreadable.iter().chain(self.misfits.iter().map(|(_, problem)| problem));
         errors.map(|problem| problem.clone().error()).chain(self.findings.iter().cloned())

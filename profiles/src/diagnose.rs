@@ -11,8 +11,14 @@ use crate::checks::Checked;
 use crate::profile::{MANIFEST, Snapshot, State};
 use crate::{Context, Draft, Host, HostKind, Installed, Origin, Profile, Rules};
 
+pub struct Diagnosis {
+    pub findings: Vec<Finding>,
+    /// Whether a copy would get as far as starting its host.
+    pub can_start: bool,
+}
+
 /// All that is wrong with a profile. Only `fix` changes the user's files.
-pub fn check(profile: &Profile, one_offs: &[PathBuf], fix: bool) -> Result<Vec<Finding>> {
+pub fn check(profile: &Profile, one_offs: &[PathBuf], fix: bool) -> Result<Diagnosis> {
     let mut findings = Vec::new();
     profile.ensure_known()?;
     let host = match profile.sync(Rules { repair: fix, ..Rules::default() }) {
@@ -29,8 +35,10 @@ pub fn check(profile: &Profile, one_offs: &[PathBuf], fix: bool) -> Result<Vec<F
     }
 
     let stack = installed.stack(one_offs);
+    let checked = installed.check(&host, &stack);
+    let can_start = findings.is_empty() && !checked.all().any(|finding| checked.stops(&host, &finding));
     findings.extend(host.ensure_reads_home(&profile.context).err().map(Problem::error));
-    findings.extend(installed.check(&host, &stack).all());
+    findings.extend(checked.all());
     findings.extend(layer_warnings(&stack.tree(), &stack).map(Problem::warning));
     let hint = "dshpin repairs it at the next boot, or now with --fix";
     let misread = stack
@@ -50,7 +58,7 @@ pub fn check(profile: &Profile, one_offs: &[PathBuf], fix: bool) -> Result<Vec<F
     let mut seen = std::collections::HashSet::new();
     findings.retain(|finding| seen.insert(finding.problem.clone()));
     findings.sort_by_key(|finding| finding.severity);
-    Ok(findings)
+    Ok(Diagnosis { findings, can_start })
 }
 
 /// The repairs with only one meaning. True if any was made.

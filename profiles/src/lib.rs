@@ -34,4 +34,4 @@ pub use profile::Profile;
 pub use registry_client::{Network, SearchHit};
 pub use stack::{Origin, Stack};
 pub use stamps::Stamps;
-pub use trial::{Trial, failures};
+pub use trial::{Purpose, Trial, failures};

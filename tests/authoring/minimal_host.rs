@@ -39,6 +39,18 @@ fn each_row_is_active_disabled_failed_or_waiting() {
 }
 
 #[test]
+fn a_boot_check_goes_on_past_errors_that_do_not_stop_the_host() {
+    let sandbox = with_rows("{id: a, name: ./tool.mjs}");
+    sandbox.publish(Package::bundle("ahead", "1.0.0").peer("@deepseek-ai/dsh-tools", "^9"));
+    sandbox.plugin("add ahead --force").ok();
+    let output = sandbox.run("check --profile web --boot").exits(1).says(&["active   ahead", "1 error"]);
+    assert_eq!((output.stdout + &output.stderr).matches("needs @deepseek-ai/dsh-tools").count(), 1);
+
+    save(&sandbox, "{id: a");
+    sandbox.run("check --profile web --boot").exits(1).says(&["cordis.patch.yml:", "nothing was booted"]);
+}
+
+#[test]
 fn a_plugin_waits_for_its_service_and_its_tools_go_with_it() {
     let sandbox = with_rows("{id: a, name: ./tool.mjs, inject: [clock]}");
     let mut running = sandbox.command("web").start();

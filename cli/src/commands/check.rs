@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use base::{Finding, Problem, Result, files};
 use clap::Args;
-use profiles::{Context, Profile, Trial, authoring, diagnose};
+use profiles::diagnose::{self, Diagnosis};
+use profiles::{Context, Profile, Purpose, Trial, authoring};
 use runtime::Report;
 use serde_json::json;
 
@@ -47,19 +48,24 @@ impl Check {
         let context = self.network.apply(context);
         let profile = self.profile.as_ref().map(|name| Profile::new(&context, name)).transpose()?;
         let dir = files::absolute(self.dir.as_deref().unwrap_or(".".as_ref()))?;
-        let mut findings = match &profile {
+        let Diagnosis { mut findings, can_start } = match &profile {
             Some(profile) if self.live => {
                 Text::default().findings(&diagnose::check_live_edit(profile, &self.patch)?).print_aside();
                 return Ok(0);
             }
             Some(profile) => diagnose::check(profile, &self.patch, self.fix)?,
-            None => authoring::check(&context, &dir, self.fix)?,
+            None => {
+                let findings = authoring::check(&context, &dir, self.fix)?;
+                Diagnosis { can_start: !findings.iter().any(Finding::is_error), findings }
+            }
         };
 
         let mut report = None;
-        if self.boot && !findings.iter().any(Finding::is_error) {
+        if self.boot && !can_start {
+            context.reporter.note("nothing was booted; correct the errors first");
+        } else if self.boot {
             let booted = report.insert(match &profile {
-                Some(profile) => Trial::of(profile, false)?.probe(&self.patch, None)?,
+                Some(profile) => Trial::of(profile, Purpose::Check)?.probe(&self.patch, None)?,
                 None => authoring::boot(&context, &dir)?,
             });
             findings.extend(profiles::failures(booted).into_iter().map(Problem::error));

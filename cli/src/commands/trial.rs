@@ -2,7 +2,7 @@
 
 use base::{Result, files, problem};
 use clap::Args;
-use profiles::{Context, HostChoice, Profile, Rules, Trial};
+use profiles::{Context, HostChoice, Profile, Purpose, Rules, Trial};
 use runtime::{RowReport, RowStatus, ToolCall};
 
 use super::NetworkArgs;
@@ -63,7 +63,7 @@ impl Try {
         };
         let context = self.network.apply(context);
         let trial = match &self.profile {
-            Some(name) => Trial::of(&Profile::new(&context, name)?, true)?,
+            Some(name) => Trial::of(&Profile::new(&context, name)?, Purpose::Try)?,
             None => Trial::new(&context, &HostChoice::parse(&self.host, &files::absolute(".")?)?)?,
         };
         self.run_in(&trial, call).or_else(|problem| {

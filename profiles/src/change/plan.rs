@@ -13,7 +13,7 @@ use crate::lockfile::Lock;
 use crate::packages::{Layout, Stage};
 use crate::profile::{PATCH, PNPM_LOCK, Placed, Snapshot, State, Workspace};
 use crate::stack::Places;
-use crate::{Host, Origin, Stack, Trial};
+use crate::{Host, Origin, Purpose, Stack, Trial};
 
 pub struct Plan {
     pub host: Host,
@@ -122,7 +122,7 @@ impl Draft {
         };
         if plan.draft.rules.boot && plan.blockers.is_empty() {
             plan.blockers = crate::trial::failures(
-                &Trial::of_files(&profile, plan.files().clone(), false)?.probe(&[], None)?,
+                &Trial::of_files(&profile, plan.files().clone(), Purpose::Check)?.probe(&[], None)?,
             );
         }
         Ok(plan)

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use base::{Result, files};
 use layers::{Dialect, Layer, secrets};
 
-use super::Trial;
+use super::{Purpose, Trial};
 use crate::profile::{LOCK, PATCH, Snapshot};
 use crate::{Draft, Profile, Rules};
 
 impl Trial {
     /// A copy of a profile, without its credentials.
-    pub fn of(original: &Profile, blank_secrets: bool) -> Result<Self> {
+    pub fn of(original: &Profile, purpose: Purpose) -> Result<Self> {
         original.ensure_known()?;
         let mut draft = Draft::open(original, Rules::default())?;
         // The copy's home cannot tell which host this one's would take.
@@ -21,11 +21,11 @@ impl Trial {
             let name = host.pin()?.to_string();
             draft.edit_manifest(|manifest| manifest.set_host(&name))?;
         }
-        Self::of_files(original, draft.files.clone(), blank_secrets)
+        Self::of_files(original, draft.files.clone(), purpose)
     }
 
-    pub(crate) fn of_files(original: &Profile, snapshot: Snapshot, blank_secrets: bool) -> Result<Self> {
-        let trial = Self::empty(&original.context, &original.name, original.origin().to_owned())?;
+    pub(crate) fn of_files(original: &Profile, snapshot: Snapshot, purpose: Purpose) -> Result<Self> {
+        let trial = Self::empty(&original.context, &original.name, original.origin().to_owned(), purpose)?;
         let Profile { dir, context, .. } = &trial.profile;
         // Rows may name plugin files that lie in the profile. Backups of the patch hold its secrets.
         let unwanted = [".", "package.json.lock", "cordis.patch", "cordis.yml"];
@@ -35,9 +35,9 @@ impl Trial {
         Snapshot::FIXED_NAMES.iter().try_for_each(|name| files::remove(&dir.join(name)))?;
 
         let blank = |bytes: &[u8], file: &Path| -> Result<Vec<u8>> {
-            Ok(match blank_secrets {
-                true => secrets::blank(&Layer::parse("", file, bytes, Dialect::default())?).into(),
-                false => bytes.to_vec(),
+            Ok(match purpose {
+                Purpose::Try => secrets::blank(&Layer::parse("", file, bytes, Dialect::default())?).into(),
+                Purpose::Check => bytes.to_vec(),
             })
         };
         let overlays = snapshot.manifest()?.map(|manifest| manifest.overlays()).unwrap_or_default();

@@ -26,6 +26,14 @@ pub struct Trial {
     _home: Tidy<Home>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// To run other people's packages, which must not see the user's secrets.
+    Try,
+    /// To boot files as they are, whose static problems the user is told apart from this.
+    Check,
+}
+
 struct Home(TempDir);
 
 impl Drop for Home {
@@ -38,18 +46,19 @@ impl Drop for Home {
 impl Trial {
     /// A new profile on some host; on dsh it is the web profile.
     pub fn new(context: &Context, host: &HostChoice) -> Result<Self> {
-        let trial = Self::empty(context, "web", files::absolute(".")?)?;
+        let trial = Self::empty(context, "web", files::absolute(".")?, Purpose::Try)?;
         let mut draft = Draft::open(&trial.profile, Rules::default())?;
         draft.use_host(host, false)?;
         draft.plan()?.commit("")?;
         Ok(trial)
     }
 
-    fn empty(context: &Context, name: &str, origin: PathBuf) -> Result<Self> {
+    fn empty(context: &Context, name: &str, origin: PathBuf, purpose: Purpose) -> Result<Self> {
         let guard = Tidy::new(|| Ok(Home(tempfile::Builder::new().prefix("dshpin-").tempdir()?)))?;
         let home = guard.with(|home| home.0.path().to_owned());
         base::platform::set_mode(&home, 0o700)?;
-        let reporter = Arc::new(TrialReporter { users: context.reporter.clone(), home: home.clone() });
+        let reporter =
+            Arc::new(TrialReporter { users: context.reporter.clone(), home: home.clone(), purpose });
         let context = Context { home, reporter, stands_in_for: Some(origin), ..context.clone() };
         Ok(Self { profile: Profile::new(&context, name)?, _home: guard })
     }

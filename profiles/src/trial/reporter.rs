@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use base::Problem;
 
+use super::Purpose;
 use crate::Reporter;
 
 /// A piece of a hint that says to change the profile, and what to do in a trial.
@@ -17,6 +18,7 @@ const HINTS: [(&str, &str); 3] = [
 pub struct TrialReporter {
     pub users: Arc<dyn Reporter>,
     pub home: PathBuf,
+    pub purpose: Purpose,
 }
 
 impl TrialReporter {
@@ -46,7 +48,9 @@ impl Reporter for TrialReporter {
     }
 
     fn warn(&self, problem: &Problem) {
-        self.users.warn(&self.retold(problem));
+        if self.purpose == Purpose::Try {
+            self.users.warn(&self.retold(problem));
+        }
     }
 
     fn error(&self, problem: &Problem) {
