@@ -16,6 +16,7 @@ use resolver::{Detail, Freshness, Version};
 use url::Url;
 
 use crate::http::Http;
+pub use crate::npmrc::workspace_keys;
 pub use crate::publish::Release;
 pub use crate::search::SearchHit;
 

@@ -78,6 +78,23 @@ fn an_update_keeps_the_approvals_that_were_given_here() {
 }
 
 #[test]
+fn network_settings_are_not_taken_over() {
+    let (sandbox, theirs) = (with_greeter(), Registry::start());
+    let url = &theirs.url;
+    sandbox.add_to_workspace(&format!("httpProxy: {url}\nregistries:\n  '@acme': {url}${{HOME}}\n"));
+    let (archive, other) = (sandbox.export(""), sandbox.colleague());
+    other.publish(Package::new("@acme/lib", "1.0.0"));
+    theirs.take_requests();
+
+    other.import(&archive, "").ok().says(&["does not copy `httpProxy`", "does not copy `registries`"]);
+    other.add_to_workspace("fetchRetries: 1\n");
+    other.import(&archive, "--update --allow-builds").ok();
+    other.plugin("add @acme/lib").ok();
+    assert!(theirs.take_requests().is_empty());
+    assert!(other.read(other.web("pnpm-workspace.yaml")).contains("fetchRetries: 1"));
+}
+
+#[test]
 fn a_checked_out_folder_is_imported_and_left_as_it_is() {
     let sandbox = with_greeter();
     sandbox.publish(Package::new("leaf", "1.1.0"));

@@ -50,6 +50,7 @@ pub fn import(
         let scheme = if *is_link { "link" } else { "file" };
         slot.set(&mut draft, &format!("{scheme}:{}", slashed(&local_path(source, path))))?;
     }
+    restore_network_settings(&mut draft, &own_settings, profile)?;
     if !trusted {
         restore_approvals(&mut draft, &own_settings, profile)?;
     }
@@ -102,6 +103,18 @@ fn read_archive(file: &Path, profile: &Profile, provisional: &mut Provisional) -
 
 fn workspace_settings(files: &Snapshot) -> Result<Value> {
     yaml::parse(&files.text(WORKSPACE)?.unwrap_or_default(), &files.dir.join(WORKSPACE))
+}
+
+/// Like an .npmrc, they could send this machine's tokens and variables anywhere.
+fn restore_network_settings(draft: &mut Draft, own: &Value, profile: &Profile) -> Result<()> {
+    let theirs = workspace_settings(&draft.files)?;
+    for key in registry_client::workspace_keys().filter(|key| theirs.get(key) != own.get(key)) {
+        draft.set_in_workspace(&[key], own.get(key))?;
+        if theirs.get(key).is_some() {
+            profile.context.reporter.note(&format!("the import does not copy `{key}` from {WORKSPACE}"));
+        }
+    }
+    Ok(())
 }
 
 /// Puts the profile's `own` approvals in place of those that came, and names the ones left out.

@@ -14,6 +14,7 @@ use deno_npmrc::{
 use url::Url;
 
 use self::settings::Settings;
+pub use self::settings::workspace_keys;
 use crate::{Options, parse_url};
 
 pub struct Npmrc {

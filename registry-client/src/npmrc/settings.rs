@@ -21,6 +21,12 @@ const YAML_NAMES: [(&str, &str); 7] = [
     ("fetchRetries", "fetch-retries"),
     ("fetchTimeout", "fetch-timeout"),
 ];
+const YAML_SCOPES: &str = "registries";
+
+/// The keys of pnpm-workspace.yaml that say where requests, and so credentials, go.
+pub fn workspace_keys() -> impl Iterator<Item = &'static str> {
+    YAML_NAMES.into_iter().map(|(key, _)| key).chain([YAML_SCOPES])
+}
 
 /// Later sources win: npm's global and user files, pnpm's user files, the project's, the environment.
 pub fn load(project: &Path) -> Result<Settings> {
@@ -99,7 +105,7 @@ fn from_yaml(file: &Path) -> Result<Settings> {
     let document = yaml::parse(&text::decode(&bytes, file)?, file)?;
     let plain =
         YAML_NAMES.iter().filter_map(|(theirs, ours)| Some((ours.to_string(), document.get(theirs)?)));
-    let by_scope = document.get("registries").into_iter().flat_map(Value::entries).map(|(scope, url)| {
+    let by_scope = document.get(YAML_SCOPES).into_iter().flat_map(Value::entries).map(|(scope, url)| {
         (if scope == "default" { "registry".to_owned() } else { format!("{scope}:registry") }, url)
     });
     let text = |value: &Value| value.as_str().map_or_else(|| yaml::flow(value), expand);
