@@ -26,6 +26,18 @@ pub fn run(lab: &Lab) {
         );
     }
 
+    let launcher = tools::dshpin_from_npm(sandbox);
+    let through_launcher = || {
+        let mut command = sandbox.program(&launcher);
+        command.args(["web", "--dump-config"]);
+        command
+    };
+    compare(
+        "`web --dump-config`, installed from npm",
+        RUNS,
+        &[("dshpin", &through_launcher), ("dsh's dump", &|| lab.dsh(&official_home, "web --dump-config"))],
+    );
+
     // Node writes its compile cache when it exits, which the timed boots do not get to do.
     let mut first_boot = sandbox.command(BOOT).start();
     first_boot.wait_for_url();

@@ -4,6 +4,8 @@
 
 const isWindows = process.platform === 'win32'
 const platform = `${process.platform}-${process.arch}`
+// Through a link named dsh, the binary answers as dsh does.
+const argv0 = require('node:path').basename(process.argv[1]) === 'dsh' ? 'dsh' : 'dshpin'
 
 /**
  * @param {string} cause
@@ -52,7 +54,7 @@ function supervise(binary, args) {
       if (!isFromKeys) child.kill(signal)
     })
   }
-  const child = require('node:child_process').spawn(binary, args, { stdio: 'inherit' })
+  const child = require('node:child_process').spawn(binary, args, { argv0, stdio: 'inherit' })
   child.on('error', cannotRun)
   child.on('exit', (code, signal) => {
     if (signal === null) process.exit(code)
@@ -75,7 +77,7 @@ if (process.execve && !isWindows) {
     // Node aborts when execve fails, so look first.
     const fs = require('node:fs')
     fs.accessSync(binary, fs.constants.X_OK)
-    process.execve(binary, [binary, ...args], process.env)
+    process.execve(binary, [argv0, ...args], process.env)
   } catch (error) {
     cannotRun(error)
   }

@@ -3,6 +3,7 @@
 mod failures;
 mod first_run;
 mod metadata;
+mod npm_package;
 mod profile_files;
 mod real_packages;
 mod resolving;

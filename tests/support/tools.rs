@@ -62,6 +62,19 @@ pub fn official_dsh(sandbox: &Sandbox, line: &str) -> Command {
     command
 }
 
+/// The `dshpin` command that npm gives users: the launcher, with this build in its platform's package.
+pub fn dshpin_from_npm(sandbox: &Sandbox) -> PathBuf {
+    let platform = format!("{}-{}", base::platform::os(), base::platform::cpu());
+    let mut build = sandbox.program("node");
+    build.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../npm/build.mjs"));
+    let packages =
+        build.args(["--out", "built", &format!("{platform}={}", env!("CARGO_BIN_EXE_dshpin"))]).finish().ok();
+    let mut install = sandbox.program(NPM);
+    install.args(["install", "--prefix", "npm", "--install-links", "--no-audit", "--no-fund"]);
+    install.args(packages.stdout.lines().map(|folder| sandbox.root.join(folder))).finish().ok();
+    sandbox.root.join("npm/node_modules/.bin").join(if cfg!(windows) { "dshpin.cmd" } else { "dshpin" })
+}
+
 fn installed(name: &str, install: impl FnOnce(&Path)) -> PathBuf {
     let dir = cache().join("tools").join(name.replace('/', "-"));
     let _only_one = store::FileLock::exclusive(&dir.join("lock"), || ()).unwrap();
