@@ -41,6 +41,15 @@ pub struct Behaviour {
 }
 
 impl Behaviour {
+    /// The section of settings.yaml that overrides a host plugin's config. Most are named after it.
+    pub fn settings_section(module: &str) -> Option<&str> {
+        Some(match module.rsplit('/').next()?.strip_prefix("dsh-")? {
+            "bash-local" | "bash-sandbox" | "pwsh-local" | "pwsh-sandbox" => "shell",
+            "permission-presets" => "permission",
+            name => name,
+        })
+    }
+
     pub fn of(version: &Version) -> Self {
         // A prerelease behaves as the release that it leads to.
         let release = (version.major, version.minor, version.patch);

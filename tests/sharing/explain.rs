@@ -68,3 +68,13 @@ fn the_real_hosts_presets_explain_a_disabled_tool() {
         "agent preset standard",
     ]);
 }
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
+fn the_shell_section_overrides_both_shells() {
+    let sandbox = Sandbox::with_real_host();
+    sandbox.write(sandbox.home.join("settings.yaml"), "shell:\n  timeoutMs: 5\n");
+    for row in ["bash-sandbox", "pwsh-sandbox"] {
+        sandbox.run(&format!("config explain --profile web {row}")).ok().says(&["settings.yaml:1"]);
+    }
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use base::{Result, files, parallel, problem, text};
 use layers::{Tree, Value, secrets, yaml};
 use resolver::Graph;
+use runtime::Behaviour;
 use serde::Serialize;
 
 use crate::profile::{LOCK, Snapshot};
@@ -118,8 +119,7 @@ pub fn other_voices(
 
     let file = home.join("settings.yaml");
     let settings = if show_secrets { read(&file) } else { secrets::mask(&read(&file)) };
-    // Most plugins name their section after their row or their package.
-    let sections = [Some(row), module.and_then(|module| module.rsplit('/').next()?.strip_prefix("dsh-"))];
+    let sections = [Some(row), module.and_then(Behaviour::settings_section)];
     let overriding = sections.into_iter().flatten().find_map(|section| {
         let mut path = key.unwrap_or("config").split('.');
         path.next().filter(|first| *first == "config")?;
