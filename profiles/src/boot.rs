@@ -64,6 +64,7 @@ impl Profile {
             app_args: app_args.to_vec(),
             cache: self.context.store.runtime(),
             on_patch_edit: None,
+            hides_credentials: true,
         };
         let locks = [host.lock_file(), self.private("running")]
             .iter()

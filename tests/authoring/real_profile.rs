@@ -33,6 +33,24 @@ fn try_replaces_the_package_in_a_copy_that_has_no_secrets() {
 
 #[test]
 #[ignore = "needs Node 24 and the real host"]
+fn a_boot_check_has_the_variables_that_a_real_boot_would() {
+    let sandbox = Sandbox::with_real_host();
+    let source = "export function apply(ctx, { keys }) { if (keys != 'shell,project,home') throw Error(`got ${keys}`) }";
+    let row = "- insert:\n    - id: keyed\n      name: keyed\n      config:\n        keys: !!js \
+        \"[process.env.A_KEY, process.env.B_KEY, process.env.C_KEY].join()\"\n";
+    sandbox.publish(Package::bundle("keyed", "1.0.0").file("index.js", source).patch(row));
+    sandbox.refuses("plugin --profile web add keyed --boot").says(&["got ,,"]);
+
+    sandbox.write(sandbox.home.join(".env"), "B_KEY=home\nC_KEY=home");
+    sandbox.write(".env", "A_KEY=project\nB_KEY=project\n");
+    for line in ["plugin --profile web add keyed --boot", "check --profile web --boot"] {
+        sandbox.command(line).env("A_KEY", "shell").finish().ok();
+    }
+    sandbox.command("web --no-open --port 0").env("A_KEY", "shell").start().wait_for_url();
+}
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
 fn a_copy_comes_up_while_the_profiles_own_port_is_taken() {
     let sandbox = Sandbox::with_real_host();
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

@@ -10,7 +10,7 @@ use crate::profile::{LOCK, PATCH, Snapshot};
 use crate::{Draft, Profile, Rules};
 
 impl Trial {
-    /// A copy of a profile, without its credentials.
+    /// A copy of a profile, in a home with no .credentials.yaml.
     pub fn of(original: &Profile, purpose: Purpose) -> Result<Self> {
         original.ensure_known()?;
         let mut draft = Draft::open(original, Rules::default())?;
@@ -51,6 +51,9 @@ impl Trial {
         if let Some(bytes) = files::read_optional(&home_patch)? {
             fs_err::write(context.home_patch(), blank(&bytes, &home_patch)?)?;
         }
+        if purpose == Purpose::Check {
+            copy_variables(&original.context.home, &context.home)?;
+        }
         Ok(trial)
     }
 
@@ -63,6 +66,14 @@ impl Trial {
         files::write_cache(&copy, repair.text.as_bytes())?;
         Ok(copy)
     }
+}
+
+/// dsh reads the home's .env and, over it, that of the folder it runs in. A trial runs in its home.
+fn copy_variables(home: &Path, trial_home: &Path) -> Result<()> {
+    // A Python project's .env is often a folder.
+    let sources = [home.join(".env"), ".env".into()].into_iter().filter(|file| file.is_file());
+    let contents: Vec<_> = sources.map(|file| files::read(&file)).collect::<Result<_>>()?;
+    Ok(fs_err::write(trial_home.join(".env"), contents.join(&b'\n'))?)
 }
 
 /// Makes copies of the linked folders on the way to `name`, since a write would go through them.

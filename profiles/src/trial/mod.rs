@@ -23,6 +23,7 @@ const WEB_SERVER: &str = "@deepseek-ai/dsh-host-webserver";
 
 pub struct Trial {
     pub profile: Profile,
+    purpose: Purpose,
     _home: Tidy<Home>,
 }
 
@@ -30,7 +31,7 @@ pub struct Trial {
 pub enum Purpose {
     /// To run other people's packages, which must not see the user's secrets.
     Try,
-    /// To boot files as they are, whose static problems the user is told apart from this.
+    /// To see whether a profile boots, which may take its secrets. Its static problems are told elsewhere.
     Check,
 }
 
@@ -60,7 +61,7 @@ impl Trial {
         let reporter =
             Arc::new(TrialReporter { users: context.reporter.clone(), home: home.clone(), purpose });
         let context = Context { home, reporter, stands_in_for: Some(origin), ..context.clone() };
-        Ok(Self { profile: Profile::new(&context, name)?, _home: guard })
+        Ok(Self { profile: Profile::new(&context, name)?, purpose, _home: guard })
     }
 
     /// Adds packages and mounts them, be they bundles or plain plugins.
@@ -105,7 +106,8 @@ impl Trial {
     /// Boots, reports each row, makes the call if the host came up, and stops.
     pub fn probe(&self, one_offs: &[PathBuf], call: Option<&ToolCall>) -> Result<Report> {
         let patches = self.patches(one_offs)?;
-        let boot = self.profile.boot(&patches, &[], false)?;
+        let mut boot = self.profile.boot(&patches, &[], false)?;
+        boot.launch.hides_credentials = self.purpose == Purpose::Try;
         self.profile.context.reporter.progress(&format!("booting {}", boot.host), 0, 0);
         if boot.host.kind != HostKind::Minimal {
             return boot.launch.probe(call, BOOT_TIMEOUT);
@@ -113,7 +115,6 @@ impl Trial {
         let mut host = MinimalHost::start_quiet(&boot.launch)?;
         let mut report = host.mount(&self.profile.rows(&patches)?)?;
         report.answer = call.filter(|_| report.is_up()).map(|call| host.call(call)).transpose()?;
-
         Ok(report)
     }
 }

@@ -27,6 +27,8 @@ pub struct Launch {
     pub cache: PathBuf,
     /// A command line that the dsh host runs when the profile's or the home's patch is saved.
     pub on_patch_edit: Option<Vec<OsString>>,
+    /// An isolated dsh host gets no variable that looks like a credential.
+    pub hides_credentials: bool,
 }
 
 /// What the preload script starts beside the resolve hook.

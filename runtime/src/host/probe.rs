@@ -11,10 +11,10 @@ use super::{Launch, Report, ToolCall};
 use crate::process::Capture;
 
 impl Launch {
-    /// For a throwaway home: keeps the user's credentials from the dsh host, and its files in that home.
+    /// For a throwaway home: keeps the dsh host's files in that home.
     pub fn isolate(&self, command: &mut Command) -> Result<()> {
         for (name, value) in std::env::vars_os() {
-            if is_credential(&name.to_string_lossy(), &value.to_string_lossy()) {
+            if self.hides_credentials && is_credential(&name.to_string_lossy(), &value.to_string_lossy()) {
                 command.env_remove(name);
             }
         }
