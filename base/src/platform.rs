@@ -74,6 +74,8 @@ mod system {
         fs_err::os::unix::fs::symlink(target, link)
     }
 
+    pub use self::link_folder as link_file;
+
     pub fn remove_link(link: &Path) -> io::Result<()> {
         fs_err::remove_file(link)
     }
@@ -125,6 +127,11 @@ mod system {
     /// A junction, since a symlink needs a privilege.
     pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
         junction::create(target, link)
+    }
+
+    /// Without that privilege, a copy has to do.
+    pub fn link_file(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::windows::fs::symlink_file(target, link).or_else(|_| fs_err::copy(target, link).map(drop))
     }
 
     pub fn remove_link(link: &Path) -> io::Result<()> {

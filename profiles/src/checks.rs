@@ -21,6 +21,8 @@ pub struct Checked {
     pub misfits: Vec<(String, Problem)>,
     /// Files outside the host that the findings depend on.
     pub inputs: Vec<PathBuf>,
+    /// The links on the way to those.
+    pub links: Vec<PathBuf>,
     pub needs_hook: Vec<PathBuf>,
 }
 
@@ -97,8 +99,7 @@ pub(crate) fn check(
             checked.misfits.push((name.clone(), problem!("{real_name} {version} {why}").hint(hint)));
         }
     }
-    (checked.inputs, checked.needs_hook) = (checker.inputs(), checker.needs_hook());
-    checked
+    Checked { inputs: checker.inputs(), links: checker.links(), needs_hook: checker.needs_hook(), ..checked }
 }
 
 /// The listed bundles and the packages that enabled rows name; a disabled bundle harms nothing.

@@ -100,7 +100,10 @@ impl Profile {
 
 impl Installed {
     pub(crate) fn read(profile: &Profile, host: Option<Host>) -> Result<Self> {
-        let files = Snapshot::read_layers(&profile.dir)?;
+        Self::with_files(profile, host, Snapshot::read_layers(&profile.dir)?)
+    }
+
+    pub(crate) fn with_files(profile: &Profile, host: Option<Host>, files: Snapshot) -> Result<Self> {
         let mut manifest = files.manifest()?.ok_or_else(|| profile.missing())?;
         manifest.modernize(&profile.name);
         let dialect = host.as_ref().map(Host::dialect).unwrap_or_default();

@@ -122,3 +122,44 @@ fn a_copy_writes_to_none_of_the_users_layers() {
     sandbox.run("check --profile web --boot --patch layers/empty.yml").ok();
     assert!(before == Sandbox::files_in(&sandbox.root.join("layers")));
 }
+
+#[test]
+fn a_copy_finds_every_plugin_that_the_profile_does() {
+    let sandbox = with_minimal_host();
+    sandbox.run("host use minimal --profile web").ok();
+    let (plugin, through) = ("export function apply() {}", |name| format!("export * from '{name}'"));
+    let package = |dir: PathBuf| Package::new("lib", "1.0.0").file("index.js", plugin).write_to(&dir);
+    for file in [".dsh/plugins/a.mjs", "above.mjs", ".dsh/profiles/web/.hidden/a.mjs", "dev/part.mjs"] {
+        sandbox.write(file, plugin);
+    }
+    for dir in [".dsh/node_modules/@home/lib", ".dsh/profiles/web/node_modules/dropped", "dev/linked"] {
+        package(sandbox.root.join(dir));
+    }
+    package(sandbox.web("own/node_modules/inner"));
+    sandbox.write(sandbox.web("own/a.mjs"), through("inner"));
+    sandbox.write(sandbox.web("up.mjs"), through("../../plugins/a.mjs"));
+    sandbox.write("dev/a.mjs", through("./part.mjs"));
+    base::platform::link_folder(&sandbox.root.join("dev/linked"), &sandbox.web("node_modules/linked"))
+        .unwrap();
+    base::platform::link_file(&sandbox.root.join("dev/a.mjs"), &sandbox.web("link.mjs")).unwrap();
+    let names = "./up.mjs ../../../above.mjs ./.hidden/a.mjs @home/lib dropped ./own/a.mjs linked ./link.mjs";
+    let rows: Vec<_> = names.split(' ').map(|name| json!({ "id": name, "name": name })).collect();
+    sandbox.write("dotfiles/package.json", sandbox.read(sandbox.web("package.json")));
+    std::fs::remove_file(sandbox.web("package.json")).unwrap();
+    base::platform::link_file(&sandbox.root.join("dotfiles/package.json"), &sandbox.web("package.json"))
+        .unwrap();
+    sandbox.write(sandbox.web("cordis.patch.yml"), json!([{ "insert": rows }]).to_string());
+    sandbox.publish(tutorial());
+    let users_files = || {
+        let mut files = Sandbox::files_in(&sandbox.root);
+        files.retain(|path, _| !path.starts_with(".dsh/dshpin"));
+        files
+    };
+    let before = users_files();
+
+    let report = with_own_temp(&sandbox, "check --profile web --boot").finish().ok();
+    assert_eq!(report.stdout.matches("active ").count(), rows.len());
+    with_own_temp(&sandbox, "try hello --profile web --call hello {}").finish().ok().says(&["Hello!"]);
+    with_own_temp(&sandbox, "plugin --profile web add hello --boot --dry-run").finish().ok();
+    assert!(before == users_files());
+}

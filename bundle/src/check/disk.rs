@@ -31,6 +31,7 @@ struct State {
     files: Files,
     entries: HashMap<PathBuf, Option<Entry>>,
     used: BTreeSet<PathBuf>,
+    links: BTreeSet<PathBuf>,
 }
 
 impl Disk {
@@ -72,6 +73,10 @@ impl Disk {
     pub fn used(&self) -> Vec<PathBuf> {
         self.state().used.iter().cloned().collect()
     }
+
+    pub fn links(&self) -> Vec<PathBuf> {
+        self.state().links.iter().cloned().collect()
+    }
 }
 
 impl State {
@@ -98,6 +103,7 @@ impl State {
             None => self.files.creates_folder(&real).then_some(Entry { real, is_dir: true, size: 0 }),
             Some((metadata, physical)) if metadata.is_symlink() => {
                 let target = base::files::clean(parent.join(physical.read_link().ok()?));
+                self.links.insert(real);
                 (links < MAX_LINKS).then(|| self.entry(&target, links + 1))?
             }
             // Reading a pipe or a device could wait forever.

@@ -65,7 +65,7 @@ impl Check {
             context.reporter.note("nothing was booted; correct the errors first");
         } else if self.boot {
             let booted = report.insert(match &profile {
-                Some(profile) => Trial::of(profile, Purpose::Check)?.probe(&self.patch, None)?,
+                Some(profile) => Trial::of(profile, &self.patch, Purpose::Check)?.probe(&self.patch, None)?,
                 None => authoring::boot(&context, &dir)?,
             });
             findings.extend(profiles::failures(booted).into_iter().map(Problem::error));

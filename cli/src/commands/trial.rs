@@ -63,7 +63,7 @@ impl Try {
         };
         let context = self.network.apply(context);
         let trial = match &self.profile {
-            Some(name) => Trial::of(&Profile::new(&context, name)?, Purpose::Try)?,
+            Some(name) => Trial::of(&Profile::new(&context, name)?, &[], Purpose::Try)?,
             None => Trial::new(&context, &HostChoice::parse(&self.host, &files::absolute(".")?)?)?,
         };
         self.run_in(&trial, call).or_else(|problem| {

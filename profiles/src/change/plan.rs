@@ -122,7 +122,8 @@ impl Draft {
         };
         if plan.draft.rules.boot && plan.blockers.is_empty() {
             plan.blockers = crate::trial::failures(
-                &Trial::of_files(&profile, plan.files().clone(), Purpose::Check)?.probe(&[], None)?,
+                &Trial::of_files(&profile, &plan.host, plan.files(), &[], Purpose::Check)?
+                    .probe(&[], None)?,
             );
         }
         Ok(plan)

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use base::{Result, files};
 use layers::{Dialect, Layer, secrets};
 
-use super::{Purpose, Trial};
+use super::{Purpose, Trial, surroundings};
 use crate::profile::{LOCK, PATCH, Snapshot};
-use crate::{Draft, Profile, Rules};
+use crate::{Draft, Host, Profile, Rules};
 
 impl Trial {
     /// A copy of a profile, in a home with no .credentials.yaml.
-    pub fn of(original: &Profile, purpose: Purpose) -> Result<Self> {
+    pub fn of(original: &Profile, one_offs: &[PathBuf], purpose: Purpose) -> Result<Self> {
         original.ensure_known()?;
         let mut draft = Draft::open(original, Rules::default())?;
         // The copy's home cannot tell which host this one's would take.
@@ -21,10 +21,16 @@ impl Trial {
             let name = host.pin()?.to_string();
             draft.edit_manifest(|manifest| manifest.set_host(&name))?;
         }
-        Self::of_files(original, draft.files.clone(), purpose)
+        Self::of_files(original, &host, &draft.files, one_offs, purpose)
     }
 
-    pub(crate) fn of_files(original: &Profile, snapshot: Snapshot, purpose: Purpose) -> Result<Self> {
+    pub(crate) fn of_files(
+        original: &Profile,
+        host: &Host,
+        snapshot: &Snapshot,
+        one_offs: &[PathBuf],
+        purpose: Purpose,
+    ) -> Result<Self> {
         let trial = Self::empty(&original.context, &original.name, original.origin().to_owned(), purpose)?;
         let Profile { dir, context, .. } = &trial.profile;
         // Rows may name plugin files that lie in the profile. Backups of the patch hold its secrets.
@@ -32,6 +38,7 @@ impl Trial {
         let is_wanted =
             |name: &str| name != "node_modules" && !unwanted.iter().any(|it| name.starts_with(it));
         files::copy_folder(&original.dir, dir, &is_wanted)?;
+        surroundings::bring(original, &trial.profile, host, snapshot, one_offs)?;
         Snapshot::FIXED_NAMES.iter().try_for_each(|name| files::remove(&dir.join(name)))?;
 
         let blank = |bytes: &[u8], file: &Path| -> Result<Vec<u8>> {
@@ -49,7 +56,7 @@ impl Trial {
         }
         let home_patch = original.context.home_patch();
         if let Some(bytes) = files::read_optional(&home_patch)? {
-            fs_err::write(context.home_patch(), blank(&bytes, &home_patch)?)?;
+            files::write_cache(&context.home_patch(), &blank(&bytes, &home_patch)?)?;
         }
         if purpose == Purpose::Check {
             copy_variables(&original.context.home, &context.home)?;
@@ -73,7 +80,7 @@ fn copy_variables(home: &Path, trial_home: &Path) -> Result<()> {
     // A Python project's .env is often a folder.
     let sources = [home.join(".env"), ".env".into()].into_iter().filter(|file| file.is_file());
     let contents: Vec<_> = sources.map(|file| files::read(&file)).collect::<Result<_>>()?;
-    Ok(fs_err::write(trial_home.join(".env"), contents.join(&b'\n'))?)
+    Ok(files::write_cache(&trial_home.join(".env"), &contents.join(&b'\n'))?)
 }
 
 /// Makes copies of the linked folders on the way to `name`, since a write would go through them.

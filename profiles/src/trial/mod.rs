@@ -2,6 +2,7 @@
 
 mod copy;
 mod reporter;
+mod surroundings;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -56,8 +57,10 @@ impl Trial {
 
     fn empty(context: &Context, name: &str, origin: PathBuf, purpose: Purpose) -> Result<Self> {
         let guard = Tidy::new(|| Ok(Home(tempfile::Builder::new().prefix("dshpin-").tempdir()?)))?;
-        let home = guard.with(|home| home.0.path().to_owned());
-        base::platform::set_mode(&home, 0o700)?;
+        let folder = guard.with(|home| home.0.path().to_owned());
+        base::platform::set_mode(&folder, 0o700)?;
+        let home = surroundings::home_within(&folder, &context.home);
+        fs_err::create_dir_all(&home)?;
         let reporter =
             Arc::new(TrialReporter { users: context.reporter.clone(), home: home.clone(), purpose });
         let context = Context { home, reporter, stands_in_for: Some(origin), ..context.clone() };
