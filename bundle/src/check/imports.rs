@@ -10,7 +10,7 @@ use super::Checker;
 use super::dependencies::Use;
 use super::modules::{extension, folder_of, is_script, is_typescript};
 use super::resolve::{Resolved, Rules, Unresolved, package_name};
-use super::source::{Import, ImportKind};
+use super::source::{Import, ImportKind, Source};
 use crate::manifest::is_host_package;
 
 /// A larger file of another package is not worth parsing just for its exports.
@@ -150,7 +150,7 @@ impl Checker {
     /// Checks `entry` and all of its own files that it loads.
     pub(super) fn follow(&mut self, entry: PathBuf, severity: Severity) {
         // Files that are sure to load go first, so that a fault is reported once, at its full severity.
-        let mut pending = VecDeque::from([(entry, Reach::Plugin, severity)]);
+        let mut pending = VecDeque::from([(entry.clone(), Reach::Plugin, severity)]);
         while let Some((file, reach, severity)) = pending.pop_front() {
             let (key, earlier) = ((file.clone(), reach), self.findings.len());
             if !is_script(&file) || self.followed.get(&key).is_some_and(|&before| before <= severity) {
@@ -169,6 +169,7 @@ impl Checker {
             if let Some(fault) = &source.fault {
                 self.report(severity, Problem::new(&fault.cause).hint(fault.hint).at(&file, fault.line));
             }
+            self.undefined_name(source, &file, if file == entry { severity } else { Severity::Warning });
             let limit = self.findings.len() + MAX_FINDINGS_PER_FILE;
             let (certain, uncertain): (Vec<_>, Vec<_>) =
                 source.imports.iter().partition(|it| it.kind.is_certain());
@@ -199,6 +200,22 @@ impl Checker {
         }
     }
 
+    /// It is certain to fail only if none of the plugin's code can have made the name a global first.
+    fn undefined_name(&mut self, source: &Source, file: &Path, severity: Severity) {
+        let Some((name, line)) = source.undefined else { return };
+        let is_inert = |import: &Import| {
+            is_nodejs_builtin_module(&import.specifier)
+                || package_name(&import.specifier).is_some_and(is_host_package)
+        };
+        let is_certain = !source.touches_globals && source.imports.iter().all(is_inert);
+        let problem = problem!("`{name}` is not defined in an ES module").at(file, line).hint(match name {
+            "require" => "use `import`, or `createRequire` from node:module",
+            "module" | "exports" => "use `export`, or end the file's name with .cjs",
+            _ => "use `import.meta.dirname` or `import.meta.filename`",
+        });
+        self.report(if is_certain { severity } else { Severity::Warning }, problem);
+    }
+
     /// Checks one import, and returns its file if that is to be followed.
     fn import(
         &mut self,
@@ -208,11 +225,6 @@ impl Checker {
         severity: Severity,
     ) -> Option<(PathBuf, Reach)> {
         let Import { specifier, kind, line, .. } = import;
-        if *kind == ImportKind::UndefinedRequire {
-            let problem = problem!("`require` is not defined in an ES module").at(file, *line);
-            self.report(severity, problem.hint("use `import`, or `createRequire` from node:module"));
-            return None;
-        }
         let (failure, folder) = (format!("cannot import {specifier:?}"), folder_of(file));
         let site = Site { specifier, rules: kind.rules(), folder, file, line: *line, failure, severity };
         let (target, is_own) = match self.locate(&site)? {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use base::{Problem, Severity, problem};
-use layers::{Row, RowState, Tree};
+use layers::{Row, RowState, Tree, Value};
 
 use super::Checker;
 use super::imports::Site;
@@ -29,6 +29,13 @@ impl Checker {
                 self.report(severity, problem.at(row.file, row.line));
                 continue;
             };
+            if name == "cordis:group" && matches!(row.value.get("config"), Some(Value::Map(_))) {
+                let problem = problem!("{label} is a group, and its config is no list of rows");
+                self.report(
+                    severity,
+                    problem.at(row.file, row.line).hint("start each of its rows with `- `"),
+                );
+            }
             if !trusted(row.layer) {
                 let (folder, failure) = (self.profile.clone(), format!("{label} cannot load {name:?}"));
                 let (file, line, rules) = (row.file, row.line, Rules::Import);

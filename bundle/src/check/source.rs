@@ -25,6 +25,10 @@ pub struct Source {
     pub default_is_no_plugin: bool,
     /// The id of each `__ModuleLoader__.load` call, where it is a literal, and the call's line.
     pub registrations: Vec<(Option<String>, usize)>,
+    /// A name such as `__dirname` that an ES module reads as it loads and does not define, and its line.
+    pub undefined: Option<(&'static str, usize)>,
+    /// Whether it could define that name all the same, through `globalThis`.
+    pub touches_globals: bool,
     /// Why Node cannot load the file.
     pub fault: Option<Fault>,
 }
@@ -54,8 +58,6 @@ pub enum ImportKind {
     Require,
     /// The same, in a file that may define its own `require`.
     CustomRequire,
-    /// The same, in an ES module that does not. Only a global that another file sets could save it.
-    UndefinedRequire,
 }
 
 impl ImportKind {

@@ -9,6 +9,8 @@ use super::source::{Fault, Import, ImportKind, Source};
 
 /// A chain such as `a + b + ...` parses in a loop, but makes a tree as deep as it is long.
 const MAX_EXPRESSION_DEPTH: usize = 500;
+/// What Node gives a CommonJS file, and no ES module.
+const COMMONJS_NAMES: [&str; 5] = ["require", "module", "exports", "__dirname", "__filename"];
 
 /// Whether the code being visited runs when the file loads.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +28,9 @@ pub struct Visitor {
     depth: usize,
     in_function: bool,
     may_have_returned: bool,
-    binds_require: bool,
+    /// Of the CommonJS names, those that the file defines, and where it reads one as it loads.
+    bound: Vec<&'static str>,
+    read: Vec<(&'static str, usize)>,
 }
 
 impl Visitor {
@@ -38,7 +42,8 @@ impl Visitor {
             depth: 0,
             in_function: false,
             may_have_returned: false,
-            binds_require: false,
+            bound: Vec::new(),
+            read: Vec::new(),
         }
     }
 
@@ -48,15 +53,20 @@ impl Visitor {
     }
 
     pub fn finish(mut self) -> Source {
-        let require = match (self.binds_require, self.source.is_esm) {
-            (true, _) => ImportKind::CustomRequire,
-            (false, true) => ImportKind::UndefinedRequire,
-            (false, false) => ImportKind::Require,
-        };
-        for import in self.source.imports.iter_mut().filter(|import| import.kind == ImportKind::Require) {
-            import.kind = require;
+        let Source { imports, is_esm, undefined, .. } = &mut self.source;
+        if self.bound.contains(&"require") {
+            let requires = imports.iter_mut().filter(|import| import.kind == ImportKind::Require);
+            requires.for_each(|import| import.kind = ImportKind::CustomRequire);
+        }
+        if *is_esm {
+            imports.retain(|import| import.kind != ImportKind::Require);
+            *undefined = self.read.into_iter().find(|(name, _)| !self.bound.contains(name));
         }
         self.source
+    }
+
+    fn bind(&mut self, name: &str) {
+        self.bound.extend(commonjs_name(name).filter(|name| !self.bound.contains(name)));
     }
 
     fn line(&self, offset: u32) -> usize {
@@ -115,6 +125,7 @@ impl<'a> Visit<'a> for Visitor {
         }
         let runs = match it {
             Expression::AssignmentExpression(assignment) if assignment.operator.is_logical() => Runs::Perhaps,
+            Expression::UnaryExpression(unary) if unary.operator.is_typeof() => Runs::Perhaps,
             Expression::ConditionalExpression(_)
             | Expression::LogicalExpression(_)
             | Expression::ChainExpression(_)
@@ -132,13 +143,27 @@ impl<'a> Visit<'a> for Visitor {
     }
 
     fn visit_assignment_target(&mut self, it: &AssignmentTarget<'a>) {
-        self.binds_require |=
-            matches!(it, AssignmentTarget::AssignmentTargetIdentifier(id) if id.name == "require");
+        if let AssignmentTarget::AssignmentTargetIdentifier(id) = it {
+            self.bind(&id.name);
+        }
+        // `exports.name = ...` reads `exports`, whatever is assigned.
+        if let Some(member) = it.as_member_expression() {
+            return self.visit_member_expression(member);
+        }
         self.within(Runs::Perhaps, |this| walk::walk_assignment_target(this, it));
     }
 
     fn visit_binding_identifier(&mut self, it: &BindingIdentifier<'a>) {
-        self.binds_require |= it.name == "require";
+        self.bind(&it.name);
+    }
+
+    fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
+        self.source.touches_globals |= matches!(&*it.name, "globalThis" | "global");
+        if let Some(name) =
+            commonjs_name(&it.name).filter(|_| self.source.is_esm && self.runs == Runs::Always)
+        {
+            self.read.push((name, self.line(it.span.start)));
+        }
     }
 
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {
@@ -179,6 +204,7 @@ impl<'a> Visit<'a> for Visitor {
     fn visit_module_declaration(&mut self, it: &ModuleDeclaration<'a>) {
         let (kind, from, names, attributes) = match it {
             ModuleDeclaration::ImportDeclaration(it) if it.import_kind.is_value() => {
+                it.specifiers.iter().flatten().for_each(|specifier| self.bind(&specifier.local().name));
                 let names = it.specifiers.iter().flatten().filter_map(imported_name).collect();
                 (ImportKind::Static, &it.source, names, &it.with_clause)
             }
@@ -232,6 +258,10 @@ impl<'a> Visit<'a> for Visitor {
     }
 
     fn visit_ts_type(&mut self, _: &TSType<'a>) {}
+}
+
+fn commonjs_name(name: &str) -> Option<&'static str> {
+    COMMONJS_NAMES.into_iter().find(|known| *known == name)
 }
 
 fn imported_name(specifier: &ImportDeclarationSpecifier) -> Option<String> {

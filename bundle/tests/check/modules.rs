@@ -119,10 +119,39 @@ fn awkward_but_valid_imports_pass() {
 fn what_only_running_could_settle_warns() {
     assert_warning(&check_source("const load = () => import('gone')", &[]), &["gone is not installed"]);
     assert_warning(&check_source("import 'node:gone'", &[]), &["node:gone"]);
-    assert_warning(&check_source("require('fs')", &[]), &["`require` is not defined"]);
+    assert_warning(
+        &check_source("globalThis.require = f; require('fs')", &[]),
+        &["`require` is not defined"],
+    );
+    let shimmed = [("shim.js", "globalThis.__dirname = ''"), ("part.js", "const here = __dirname")];
+    for source in ["import './shim.js'; const here = __dirname", "import './shim.js'; import './part.js'"] {
+        assert_warning(&check_source(source, &shimmed), &["`__dirname` is not defined"]);
+    }
     let old = [("old.cjs", "exports.old = 1")];
     assert_warning(&check_source("import { fresh } from './old.cjs'", &old), &["CommonJS", "`fresh`"]);
     assert_warning(&check_commonjs("function require() {}; require('gone')"), &["gone"]);
+}
+
+#[test]
+fn an_es_module_has_none_of_the_commonjs_names() {
+    for (source, name) in [
+        ("require('fs')", "require"),
+        ("import { join } from 'node:path'; const file = join(__dirname, 'a')", "__dirname"),
+        ("const about = { __filename }", "__filename"),
+        ("module.exports = {}", "module"),
+        ("exports.name = 'a'", "exports"),
+    ] {
+        assert_error(&check_source(source, &[]), &[&format!("`{name}` is not defined")]);
+    }
+    for source in [
+        "const __dirname = import.meta.dirname; console.log(__dirname)",
+        "import module from 'node:module'; module.isBuiltin('fs')",
+        "const kind = typeof require, here = typeof __dirname == 'string' ? __dirname : '.'",
+        "try { module.exports = {} } catch {}; if (typeof exports == 'object') exports.a = 1",
+        "const later = () => __dirname, named = { exports: 1, module() {} }; named.exports = named.require",
+    ] {
+        assert_clean(&check_source(source, &[]));
+    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ fn a_row_needs_a_module_unless_it_is_disabled() {
     assert_error(&world.check("{id: x}"), &["row `x` names no module"]);
     assert_error(&world.check("just-a-word"), &["a row names no module"]);
     assert_error(&world.check("{id: x, name: 'cordis:groups'}"), &["no such builtin"]);
+    assert_error(&world.check("{name: 'cordis:group', group: true, config: {id: x}}"), &["no list of rows"]);
     assert_error(&world.check("{id: x, name: gone}"), &["user.yml:1", "row `x`", "gone is not installed"]);
     assert_error(&world.check("{name: '@deepseek-ai/dsh-new'}"), &["host 0.1.0-rc.8 has no package"]);
     assert_clean(&world.check("{id: x, disabled: true}, {id: y, name: gone, disabled: true}"));
