@@ -32,6 +32,11 @@ pub fn read_optional(file: &Path) -> Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
+/// Whether reading it uses it up, as with the pipe behind a shell's `<(...)`.
+pub fn is_stream(file: &Path) -> bool {
+    file.metadata().is_ok_and(|about| !about.is_file() && !about.is_dir())
+}
+
 fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }

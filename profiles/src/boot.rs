@@ -38,8 +38,10 @@ struct Record {
 
 impl Profile {
     /// With `locked`, fails on any drift and writes none of the profile's own files.
-    pub fn boot(&self, one_offs: &[PathBuf], app_args: &[OsString], locked: bool) -> Result<Boot> {
+    pub fn boot(&self, patches: &[PathBuf], app_args: &[OsString], locked: bool) -> Result<Boot> {
         self.ensure_known()?;
+        // Checking a pipe would leave the host nothing to read.
+        let one_offs = &Vec::from_iter(patches.iter().filter(|file| !files::is_stream(file)).cloned());
         let rules = Rules { frozen: locked, ..Rules::default() };
         let passed =
             State::current(self).filter(|state| !locked || state.layers_are_locked(self)).and_then(|state| {
@@ -60,7 +62,7 @@ impl Profile {
             home: self.context.home.clone(),
             profile: self.name.clone(),
             profile_dir: self.dir.clone(),
-            patches: overlays.chain(one_offs.iter().cloned()).collect(),
+            patches: overlays.chain(patches.iter().cloned()).collect(),
             app_args: app_args.to_vec(),
             cache: self.context.store.runtime(),
             on_patch_edit: None,

@@ -115,3 +115,21 @@ fn from_default_profile_creates_and_never_overwrites() {
     sandbox.run("mine --from-default-profile web --dump-config").ok().omits("id: webserver");
     sandbox.refuses("other --from-default-profile acp").says(&["no template named acp"]);
 }
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs Node 24 and the real host"]
+fn a_patch_may_come_through_a_pipe() {
+    let sandbox = Sandbox::with_real_host();
+    sandbox.publish(Package::bundle("greeter", "1.0.0"));
+    sandbox.plugin("add greeter").ok();
+    sandbox.plugin("disable greeter").ok();
+    let piped = |line: &str| {
+        let script = format!(r#"exec "$0" {line} --patch <(echo '- insert: [{{name: greeter}}]') "$@""#);
+        let mut command = sandbox.program("bash");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_dshpin")]);
+        command
+    };
+    piped("web").args(["--no-open", "--port", "0"]).start().wait_for("started greeter");
+    piped("check --profile web --boot").finish().exits(1).says(&["save it to a file"]);
+}

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use base::{Finding, Problem, Result, files};
+use base::{Finding, Problem, Result, files, problem};
 use clap::Args;
 use profiles::diagnose::{self, Diagnosis};
 use profiles::{Context, Profile, Purpose, Trial, authoring};
@@ -45,6 +45,11 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, context: Context) -> Result<i32> {
+        if let Some(pipe) = self.patch.iter().find(|file| self.boot && files::is_stream(file)) {
+            return Err(problem!("--boot reads a patch twice, and this is a pipe")
+                .in_file(pipe)
+                .hint("save it to a file"));
+        }
         let context = self.network.apply(context);
         let profile = self.profile.as_ref().map(|name| Profile::new(&context, name)).transpose()?;
         let dir = files::absolute(self.dir.as_deref().unwrap_or(".".as_ref()))?;

@@ -61,7 +61,8 @@ pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
 /// dsh says nothing when a saved patch is broken, so the hook asks dshpin.
 pub fn report_live_edits(boot: &mut profiles::Boot, launch: &Launch) -> Result<()> {
     let check = ["check", "--live", &format!("--profile={}", launch.profile)].map(OsString::from);
-    let patches = launch.patches.iter().flat_map(|file| ["--patch".into(), file.into()]);
+    let patches = launch.patches.iter().filter(|file| !base::files::is_stream(file));
+    let patches = patches.flat_map(|file| ["--patch".into(), file.into()]);
     boot.launch.on_patch_edit =
         Some([std::env::current_exe()?.into()].into_iter().chain(check).chain(patches).collect());
     Ok(())
