@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::lab::Lab;
 use crate::support::{HOST, Run, json, tools};
-use crate::timing::{compare, heading};
+use crate::timing::{compare, heading, warm_memory};
 
 const RUNS: usize = 5;
 const PROJECT: [&str; 2] = ["package.json", "pnpm-workspace.yaml"];
@@ -28,12 +28,15 @@ pub fn run(lab: &Lab) {
     }
 
     let cold_dshpin = |home: &Path, line: &str| {
+        warm_memory();
         let mut command = lab.dshpin(home, line);
         command.env_remove("DSHPIN_STORE");
         command
     };
-    let cold =
-        |peer, files: &[&str]| lab.peer(peer, &lab.folder(), &lab.folder_with(&project, files), INSTALL);
+    let cold = |peer, files: &[&str]| {
+        warm_memory();
+        lab.peer(peer, &lab.folder(), &lab.folder_with(&project, files), INSTALL)
+    };
     heading(&["Work", "dshpin", "Peers"]);
     for latency in [0, 40] {
         lab.latency.store(latency, Relaxed);

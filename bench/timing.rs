@@ -41,6 +41,13 @@ pub fn measure_here(words: &[String]) {
     println!("{} {}", elapsed.as_secs_f64() * 1e3, ending.rusage.maxrss as f64 / 1e6);
 }
 
+/// A virtual machine may get each page from its host on first use, which at random doubles the time of
+/// whoever writes much. Pages that were just freed are used first.
+pub fn warm_memory() {
+    Command::new("sync").finish().ok();
+    std::hint::black_box(vec![1u8; 2 << 30]);
+}
+
 fn measure(command: &Command) -> Cost {
     let mut launcher = Command::new(std::env::current_exe().unwrap());
     launcher.arg(MEASURE).arg(command.get_program()).args(command.get_args());
