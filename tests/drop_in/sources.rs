@@ -88,3 +88,12 @@ fn a_bare_name_never_swaps_a_dependency_for_the_registrys() {
     sandbox.plugin("add mine --row mine").ok().says(&["+ row mine"]);
     assert_eq!(spec_of(&sandbox, "mine"), "link:~/mine");
 }
+
+#[test]
+fn a_profile_cannot_depend_on_itself() {
+    let sandbox = Sandbox::new();
+    sandbox.plugin("install").ok();
+    for spec in ["./.dsh/profiles/web", "file:.dsh/profiles/web"] {
+        sandbox.refuses(&format!("plugin --profile web add {spec}")).says(&["the profile's own folder"]);
+    }
+}

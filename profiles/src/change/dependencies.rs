@@ -78,6 +78,10 @@ impl Draft {
                 _ => return Ok(text.to_owned()),
             };
         let path = local_path(&files::absolute(".")?, &path);
+        if path.canonicalize().is_ok_and(|path| self.profile.dir.canonicalize().is_ok_and(|own| path == own))
+        {
+            return Err(problem!("`{text}` is the profile's own folder").hint("name the plugin's folder"));
+        }
         if scheme == "link" && !text.starts_with("link:") && self.profile.context.stands_in_for.is_none() {
             // Nothing installs a linked folder's dependencies, so one that lacks them is copied.
             if let Some((needed, _)) = uninstalled_dependencies(&path).first() {
