@@ -1,5 +1,7 @@
 //! Walks a syntax tree, collecting a [`Source`].
 
+use std::collections::BTreeSet;
+
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
@@ -29,7 +31,7 @@ pub struct Visitor {
     in_function: bool,
     may_have_returned: bool,
     /// Of the CommonJS names, those that the file defines, and where it reads one as it loads.
-    bound: Vec<&'static str>,
+    bound: BTreeSet<&'static str>,
     read: Vec<(&'static str, usize)>,
 }
 
@@ -42,7 +44,7 @@ impl Visitor {
             depth: 0,
             in_function: false,
             may_have_returned: false,
-            bound: Vec::new(),
+            bound: BTreeSet::new(),
             read: Vec::new(),
         }
     }
@@ -54,7 +56,7 @@ impl Visitor {
 
     pub fn finish(mut self) -> Source {
         let Source { imports, is_esm, undefined, .. } = &mut self.source;
-        if self.bound.contains(&"require") {
+        if self.bound.contains("require") {
             let requires = imports.iter_mut().filter(|import| import.kind == ImportKind::Require);
             requires.for_each(|import| import.kind = ImportKind::CustomRequire);
         }
@@ -66,7 +68,7 @@ impl Visitor {
     }
 
     fn bind(&mut self, name: &str) {
-        self.bound.extend(commonjs_name(name).filter(|name| !self.bound.contains(name)));
+        self.bound.extend(commonjs_name(name));
     }
 
     fn line(&self, offset: u32) -> usize {

@@ -50,9 +50,13 @@ pub fn import(
         let scheme = if *is_link { "link" } else { "file" };
         slot.set(&mut draft, &format!("{scheme}:{}", slashed(&local_path(source, path))))?;
     }
-    restore_network_settings(&mut draft, &own_settings, profile)?;
+    let settings = Settings { own: own_settings, theirs: workspace_settings(&draft.files)? };
+    // Like an .npmrc, these could send this machine's tokens and variables anywhere.
+    for key in settings.restore(&mut draft, registry_client::workspace_keys())? {
+        profile.context.reporter.note(&format!("the import does not copy `{key}` from {WORKSPACE}"));
+    }
     if !trusted {
-        restore_approvals(&mut draft, &own_settings, profile)?;
+        restore_approvals(&mut draft, &settings, profile)?;
     }
     let plan = draft.plan()?;
     let our_lock = plan.files().text(LOCK)?.map(|text| text.replace("\r\n", "\n"));
@@ -105,26 +109,34 @@ fn workspace_settings(files: &Snapshot) -> Result<Value> {
     yaml::parse(&files.text(WORKSPACE)?.unwrap_or_default(), &files.dir.join(WORKSPACE))
 }
 
-/// Like an .npmrc, they could send this machine's tokens and variables anywhere.
-fn restore_network_settings(draft: &mut Draft, own: &Value, profile: &Profile) -> Result<()> {
-    let theirs = workspace_settings(&draft.files)?;
-    for key in registry_client::workspace_keys().filter(|key| theirs.get(key) != own.get(key)) {
-        draft.set_in_workspace(&[key], own.get(key))?;
-        if theirs.get(key).is_some() {
-            profile.context.reporter.note(&format!("the import does not copy `{key}` from {WORKSPACE}"));
-        }
-    }
-    Ok(())
+/// pnpm-workspace.yaml as the profile had it, and as it came.
+struct Settings {
+    own: Value,
+    theirs: Value,
 }
 
-/// Puts the profile's `own` approvals in place of those that came, and names the ones left out.
-fn restore_approvals(draft: &mut Draft, own: &Value, profile: &Profile) -> Result<()> {
-    let (theirs, manifest) = (workspace_settings(&draft.files)?, draft.manifest()?);
-    let offered = draft.files.workspace(&manifest)?.approvals.rules;
-    for key in Workspace::APPROVAL_KEYS {
-        if theirs.get(key) != own.get(key) {
-            draft.set_in_workspace(&[key], own.get(key))?;
+impl Settings {
+    /// Gives keys the profile's own values again, and returns those that came with another.
+    fn restore<'k>(
+        &self,
+        draft: &mut Draft,
+        keys: impl IntoIterator<Item = &'k str>,
+    ) -> Result<Vec<&'k str>> {
+        let mut left_out = Vec::new();
+        for key in keys.into_iter().filter(|key| self.theirs.get(key) != self.own.get(key)) {
+            draft.set_in_workspace(&[key], self.own.get(key))?;
+            left_out.extend(self.theirs.get(key).map(|_| key));
         }
+        Ok(left_out)
+    }
+}
+
+/// Puts the profile's own approvals in place of those that came, and names the ones left out.
+fn restore_approvals(draft: &mut Draft, settings: &Settings, profile: &Profile) -> Result<()> {
+    let manifest = draft.manifest()?;
+    let offered = draft.files.workspace(&manifest)?.approvals.rules;
+    settings.restore(draft, Workspace::APPROVAL_KEYS)?;
+    for key in Workspace::APPROVAL_KEYS {
         draft.edit_manifest(|manifest| manifest.json.get_mut("pnpm")?.as_object_mut()?.shift_remove(key))?;
     }
 
@@ -137,7 +149,7 @@ fn restore_approvals(draft: &mut Draft, own: &Value, profile: &Profile) -> Resul
         .collect();
     let allows_all =
         |settings: &Value| settings.get("dangerouslyAllowAllBuilds").and_then(Value::as_bool) == Some(true);
-    left_out.extend((allows_all(&theirs) && !allows_all(own)).then_some("all packages"));
+    left_out.extend((allows_all(&settings.theirs) && !allows_all(&settings.own)).then_some("all packages"));
     if !left_out.is_empty() {
         profile.context.reporter.note(&format!(
             "left out the build approvals for {}; --allow-builds takes them over",

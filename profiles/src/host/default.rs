@@ -22,7 +22,7 @@ impl Hosts<'_> {
             .or_else(|| self.pinned_in_home());
         let preferred = of_home.clone().or_else(version_on_path);
         let is_offline = self.context.network == Network::Offline;
-        let newest_stored = || Some(Host::newest(self.context).filter(|_| is_offline)?.version);
+        let newest_stored = || is_offline.then(|| Some(Host::newest(self.context)?.version))?;
         if let Some(host) = preferred.clone().or_else(newest_stored).and_then(|version| self.stored(&version))
         {
             return Ok(host);

@@ -2,6 +2,7 @@
 //! a node_modules that dshpin does not fill. A trial's home lies as deep as the user's, so that each
 //! can be put at the same relative path.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use base::{Result, files, platform};
@@ -26,24 +27,11 @@ pub(super) fn bring(
     let installed = Installed::with_files(original, Some(host.clone()), files.clone())?;
     let checked = installed.check(host, &installed.stack(one_offs));
 
-    let packages = match State::read(original) {
-        Some(state) => state.placed.contents.keys().map(|path| original.modules().join(path)).collect(),
-        None => vec![original.modules()],
-    };
-    let mut dshpins: std::collections::HashSet<_> = packages.into_iter().collect();
-    let own = [original.context.private(), original.context.store_root.clone()];
-    dshpins.extend(own.iter().filter_map(|folder| folder.canonicalize().ok()).chain(own.clone()));
-
-    // The checks name a file by its real path.
+    let managed = managed_folders(original);
     let twins = original.dir.ancestors().zip(copy.dir.ancestors());
-    let twins: Vec<_> = twins
-        .flat_map(|(from, to)| {
-            [Some(from.to_owned()), from.canonicalize().ok()].map(|from| Some((from?, to)))
-        })
-        .flatten()
-        .collect();
+    let twins: Vec<_> = twins.flat_map(|(from, to)| names_of(from).map(move |from| (from, to))).collect();
     let wanted = checked.links.iter().chain(&checked.inputs);
-    for path in wanted.filter(|path| !path.ancestors().any(|above| dshpins.contains(above))) {
+    for path in wanted.filter(|path| !path.ancestors().any(|above| managed.contains(above))) {
         if let Some((from, to, rest)) =
             twins.iter().find_map(|(from, to)| Some((from, to, path.strip_prefix(from).ok()?)))
         {
@@ -51,6 +39,21 @@ pub(super) fn bring(
         }
     }
     Ok(())
+}
+
+/// What dshpin fills, and so makes for the copy too.
+fn managed_folders(profile: &Profile) -> HashSet<PathBuf> {
+    let packages = match State::read(profile) {
+        Some(state) => state.placed.contents.keys().map(|path| profile.modules().join(path)).collect(),
+        None => vec![profile.modules()],
+    };
+    let own = names_of(&profile.context.private()).chain(names_of(&profile.context.store_root));
+    packages.into_iter().chain(own).collect()
+}
+
+/// A folder's path and its real path, which is how the checks name a file outside the profile.
+fn names_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    [folder.to_owned()].into_iter().chain(folder.canonicalize())
 }
 
 /// Links a whole folder, since a plugin reads more of it than the checks do.
