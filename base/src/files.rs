@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 pub use path_clean::clean;
 
-use crate::{Result, platform, problem};
+use crate::{Code, Result, platform, problem};
 
 /// The largest configuration or source file that is read whole.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
 pub fn read(file: &Path) -> Result<Vec<u8>> {
-    read_optional(file)?.ok_or_else(|| problem!("there is no such file").in_file(file).hint("check the path"))
+    read_optional(file)?
+        .ok_or_else(|| problem!("there is no such file").code(Code::Io).in_file(file).hint("check the path"))
 }
 
 /// `None` when the file does not exist.
@@ -26,7 +27,8 @@ pub fn read_optional(file: &Path) -> Result<Option<Vec<u8>>> {
     if size > MAX_FILE_BYTES
         || handle.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES
     {
-        let limit = problem!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        let limit = problem!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
+            .code(Code::InvalidFile);
         return Err(limit.in_file(file).hint("check that this is the right file"));
     }
     Ok(Some(bytes))

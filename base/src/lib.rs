@@ -1,12 +1,16 @@
 //! What every crate shares: problems, text, safe file writes and platform differences.
 
+mod code;
 pub mod files;
 pub mod parallel;
 pub mod platform;
 mod problem;
+mod remedy;
 pub mod text;
 
-pub use problem::{Finding, Problem, Result, Severity};
+pub use code::Code;
+pub use problem::{Finding, Problem, Result, Severity, Subject};
+pub use remedy::Remedy;
 
 /// SHA-256 as lower-case hex.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {

@@ -4,18 +4,36 @@ use std::fmt;
 use std::io;
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Remedy};
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// Messages and hints start in lower case and have no full stop; a hint is an instruction.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Hash, Serialize)]
 pub struct Problem {
+    pub code: Code,
     pub message: String,
     pub hint: Option<String>,
+    /// Shown as the hint, or after it as another way out.
+    #[serde(rename = "$remedy", skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Box<Remedy>>,
+    #[serde(flatten)]
+    pub subject: Box<Subject>,
     pub file: Option<PathBuf>,
     /// Counted from 1.
     pub line: Option<usize>,
+}
+
+/// What a problem is about, beside its file.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, Hash, Serialize)]
+pub struct Subject {
+    /// Set only where it may differ from the profile that the command names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    pub package: Option<String>,
+    pub row: Option<String>,
 }
 
 /// Builds a [`Problem`] from format arguments.
@@ -26,11 +44,40 @@ macro_rules! problem {
 
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None, file: None, line: None }
+        Self { message: message.into(), ..Self::default() }
     }
 
+    pub fn code(self, code: Code) -> Self {
+        Self { code, ..self }
+    }
+
+    /// Gives a code to a problem that has none of its own.
+    pub fn or_code(self, code: Code) -> Self {
+        if self.code == Code::Other { self.code(code) } else { self }
+    }
+
+    /// Replaces both the hint and the remedy.
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self { hint: Some(hint.into()), remedy: None, ..self }
+    }
+
+    pub fn remedy(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(Box::new(remedy)), ..self }
+    }
+
+    pub fn in_profile(mut self, name: impl Into<String>) -> Self {
+        self.subject.profile = Some(name.into());
+        self
+    }
+
+    pub fn of_package(mut self, name: impl Into<String>) -> Self {
+        self.subject.package = Some(name.into());
+        self
+    }
+
+    pub fn of_row(mut self, id: impl Into<String>) -> Self {
+        self.subject.row = Some(id.into());
+        self
     }
 
     pub fn in_file(self, file: impl Into<PathBuf>) -> Self {
@@ -70,14 +117,15 @@ impl std::error::Error for Problem {}
 impl From<io::Error> for Problem {
     fn from(error: io::Error) -> Self {
         use io::ErrorKind::*;
-        Self::new(error.to_string()).hint(match error.kind() {
-            StorageFull | QuotaExceeded => {
-                "free some disk space, as with `dshpin store prune`, and try again"
+        let problem = Self::new(error.to_string()).code(Code::Io);
+        match error.kind() {
+            StorageFull | QuotaExceeded => problem.hint("free some disk space").remedy(Remedy::PruneStore),
+            PermissionDenied | ReadOnlyFilesystem => {
+                problem.hint("check who owns that path and its permissions")
             }
-            PermissionDenied | ReadOnlyFilesystem => "check who owns that path and its permissions",
-            NotFound | NotADirectory | IsADirectory => "check the path",
-            _ => "fix the cause and run the command again",
-        })
+            NotFound | NotADirectory | IsADirectory => problem.hint("check the path"),
+            _ => problem.hint("fix the cause and run the command again"),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
-use crate::{Result, files, problem};
+use crate::{Code, Result, files, problem};
 
 /// Parsed, JSON can take forty times its size.
 pub const MAX_JSON_BYTES: usize = 8 << 20;
@@ -16,6 +16,7 @@ pub fn decode<'a>(bytes: &'a [u8], file: &Path) -> Result<Cow<'a, str>> {
     match malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten().or_else(|| text.find('\0')) {
         None => Ok(text),
         Some(offset) => Err(problem!("this is not UTF-8 text")
+            .code(Code::InvalidFile)
             .at(file, line_at(&text, offset))
             .hint("save the file again with the encoding UTF-8")),
     }
@@ -27,7 +28,8 @@ pub fn read(file: &Path) -> Result<String> {
 
 pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
     if bytes.len() > MAX_JSON_BYTES {
-        let limit = problem!("the file is larger than the limit of {} MiB for JSON", MAX_JSON_BYTES >> 20);
+        let limit = problem!("the file is larger than the limit of {} MiB for JSON", MAX_JSON_BYTES >> 20)
+            .code(Code::InvalidFile);
         return Err(limit.in_file(file).hint("check that this is the right file"));
     }
     let text = decode(bytes, file)?;
@@ -41,7 +43,7 @@ pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
             None if text.trim().is_empty() => problem!("the file is empty").hint("restore it"),
             _ => problem!("invalid JSON: {error}").hint("correct the file at that line"),
         };
-        problem.at(file, line)
+        problem.code(Code::InvalidFile).at(file, line)
     })
 }
 

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
-use base::{Result, problem};
+use base::{Remedy, Result, problem};
 
 use crate::compose::is_overridable;
 use crate::tree::{Step, StepKind, id_of, is_group};
@@ -72,9 +72,7 @@ pub fn unset(
     match original {
         None if current.is_none() => {
             let missing = problem!("row `{row}` has no `{}`", path.join("."));
-            return Err(
-                missing.hint(format!("see its keys with `dshpin config explain --profile NAME {row}`"))
-            );
+            return Err(missing.of_row(row).remedy(Remedy::SeeKeys));
         }
         Some(original) if only_restates || !key::same(current, Some(original)) => {
             key::set(&mut wanted, path, original.clone())?;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::{Problem, Result, problem};
+use base::{Code, Problem, Result, problem};
 
 use crate::{Value, secrets, yaml};
 
@@ -56,8 +56,8 @@ impl Layer {
             text = mended.into();
             reasons.push(reason);
         }
-        let entries = entries?;
-        check(&entries, file)?;
+        let checked = entries.and_then(|entries| check(&entries, file).map(|()| entries));
+        let entries = checked.map_err(|problem| problem.code(Code::InvalidFile))?;
         let repair =
             (!reasons.is_empty()).then(|| Repair { reason: reasons.join(", and "), text: text.into() });
         Ok(Self { label: label.into(), file: file.to_owned(), repair, entries })

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::time::{Duration, SystemTime};
 
 use base::parallel::Memo;
-use base::{Problem, Result, problem};
+use base::{Code, Problem, Result, problem};
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{AUTHORIZATION, LOCATION, RETRY_AFTER};
 use reqwest::{Method, NoProxy, Proxy, StatusCode, redirect};
@@ -132,12 +132,14 @@ impl Http {
             }
         }
         Err(problem!("{} redirects more than {MAX_REDIRECTS} times", shown(url))
+            .code(Code::Network)
             .hint("check the registry's address"))
     }
 
     pub fn refusal(&self, url: &Url, name: Option<&str>, status: StatusCode) -> Problem {
         let place = &url[url::Position::BeforeHost..url::Position::AfterPort];
-        problem!("{} answered {status}", shown(url)).hint(
+        let code = if matches!(status.as_u16(), 401 | 403) { Code::Unauthorized } else { Code::Network };
+        problem!("{} answered {status}", shown(url)).code(code).hint(
             match (status.as_u16(), self.npmrc.authorization(url, name)) {
                 (401 | 403, None) => {
                     format!("log in with `npm login`, or put `//{place}/:_authToken=TOKEN` in .npmrc")
@@ -179,6 +181,7 @@ impl Http {
     fn build(&self, system_roots: bool, scope: &str) -> Result<Client> {
         let invalid = |error: reqwest::Error| {
             problem!("cannot set up the network: {}", root_cause(&error.without_url()))
+                .code(Code::Network)
                 .hint("check proxy and https-proxy in .npmrc")
         };
         #[expect(
@@ -218,11 +221,13 @@ pub fn shown(url: &Url) -> String {
 }
 
 pub fn unreachable(url: &Url, cause: &str) -> Problem {
-    problem!("cannot fetch {}: {cause}", shown(url)).hint(if cause.contains("certificate") {
-        "name your company's certificate with `cafile` in .npmrc"
-    } else {
-        "check the network, and the registry and proxy in .npmrc; --offline uses only the store"
-    })
+    problem!("cannot fetch {}: {cause}", shown(url)).code(Code::Network).hint(
+        if cause.contains("certificate") {
+            "name your company's certificate with `cafile` in .npmrc"
+        } else {
+            "check the network, and the registry and proxy in .npmrc; --offline uses only the store"
+        },
+    )
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use base::parallel::{Memo, Pool};
-use base::{Result, problem};
+use base::{Code, Result, problem};
 use resolver::{Detail, Freshness, Version};
 use url::Url;
 
@@ -103,6 +103,7 @@ impl Registry {
         };
         outcome?.ok_or_else(|| {
             problem!("the registry no longer has {name} {version}")
+                .code(Code::NotFound)
                 .hint(format!("move to another version with `update {name}`, or use a registry that has it"))
         })
     }
@@ -110,7 +111,9 @@ impl Registry {
     pub fn download<T>(&self, url: &str, consume: impl Consume<T>) -> Result<T> {
         let url = parse_url(url)?;
         let found = self.get(&url, None, &consume)?;
-        found.ok_or_else(|| problem!("there is nothing at {}", http::shown(&url)).hint("check the URL"))
+        found.ok_or_else(|| {
+            problem!("there is nothing at {}", http::shown(&url)).code(Code::NotFound).hint("check the URL")
+        })
     }
 
     fn get<T>(
@@ -125,9 +128,9 @@ impl Registry {
 
     fn online(&self, wanted: &str) -> Result<()> {
         match self.options.network {
-            Network::Offline => {
-                Err(problem!("{wanted} is not in the store").hint("run it once without --offline"))
-            }
+            Network::Offline => Err(problem!("{wanted} is not in the store")
+                .code(Code::Offline)
+                .hint("run it once without --offline")),
             _ => Ok(()),
         }
     }

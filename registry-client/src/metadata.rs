@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use base::{Result, files, problem};
+use base::{Code, Result, files, problem};
 use reqwest::StatusCode;
 use reqwest::header::{CACHE_CONTROL, ETAG, HeaderMap};
 use resolver::{Detail, Freshness, Packument};
@@ -116,6 +116,7 @@ impl Registry {
             }
             let unreadable = |cause: &dyn std::fmt::Display| {
                 problem!("{} is not a package document: {cause}", shown(&url))
+                    .code(Code::Network)
                     .hint("check the registry in .npmrc")
             };
             let headers = serde_json::json!(Headers::of(body.response.headers()));

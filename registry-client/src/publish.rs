@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::time::Duration;
 
-use base::{Problem, Result, problem};
+use base::{Code, Problem, Remedy, Result, problem};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
 use reqwest::{Method, StatusCode};
@@ -66,6 +66,7 @@ impl Registry {
         })?;
         let response = sent.map_err(|cause| {
             problem!("cannot upload to {}: {cause}", shown(&url))
+                .code(Code::Network)
                 .hint("check the network, and the registry, proxy and cafile in .npmrc")
         })?;
         let status = response.status();
@@ -80,12 +81,15 @@ impl Registry {
         let refusal = match status.as_u16() {
             401 | 403 if asks_for_otp || reason.contains("one-time pass") => {
                 let state = if release.otp.is_some() { "did not accept the" } else { "asks for a" };
-                problem!("the registry {state} one-time password").hint("give a current one with --otp CODE")
+                problem!("the registry {state} one-time password")
+                    .code(Code::Unauthorized)
+                    .hint("give a current one with --otp CODE")
             }
             409 => already_published(name, version),
             413 => http
                 .refusal(&url, Some(name), status)
-                .hint("make the package smaller with `files`; `dshpin pack --dry-run` lists the sizes"),
+                .hint("make the package smaller with `files`")
+                .remedy(Remedy::SeePackedFiles),
             403 if reason.contains("previously published") => already_published(name, version),
             402 => http
                 .refusal(&url, Some(name), status)

@@ -1,6 +1,6 @@
 //! Choosing one version of a package from its registry document.
 
-use base::{Problem, Result, problem};
+use base::{Code, Problem, Result, problem};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{Manifest, Packument, Range, Selector, Version, name_matches, split_name};
@@ -112,6 +112,7 @@ impl Policy<'_> {
         }
         best.map(|(_, pick)| pick).ok_or_else(|| match too_new {
             Some((version, reason)) => problem!("{} {version} {reason}", packument.name)
+                .code(Code::NoMatchingVersion)
                 .hint("wait, or list it under minimumReleaseAgeExclude in pnpm-workspace.yaml"),
             None => no_match(packument, selector),
         })
@@ -143,12 +144,18 @@ fn candidates<'a>(packument: &'a Packument, selector: &Selector) -> Vec<&'a Vers
 fn no_match(packument: &Packument, selector: &Selector) -> Problem {
     let name = &packument.name;
     let (missing, kind, known): (_, _, Vec<_>) = match selector {
-        Selector::Tag(tag) => {
-            (problem!("{name} has no tag `{tag}`"), "tags", packument.tags.keys().cloned().collect())
-        }
+        Selector::Tag(tag) => (
+            problem!("{name} has no tag `{tag}`").code(Code::NoMatchingVersion),
+            "tags",
+            packument.tags.keys().cloned().collect(),
+        ),
         Selector::Range(range) => {
             let newest = packument.versions().rev().take(5).map(Version::to_string).collect();
-            (problem!("no version of {name} matches {range}"), "newest versions", newest)
+            (
+                problem!("no version of {name} matches {range}").code(Code::NoMatchingVersion),
+                "newest versions",
+                newest,
+            )
         }
     };
     if known.is_empty() {

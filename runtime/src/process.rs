@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use base::{Problem, Result, problem};
+use base::{Code, Problem, Result, problem};
 
 /// Hosts take up to five seconds to clean up.
 const GRACE: Duration = Duration::from_secs(6);
@@ -55,6 +55,7 @@ pub fn spawn(command: &mut Command) -> Result<Child> {
 
 fn cannot_run(command: &Command, error: &io::Error) -> Problem {
     problem!("cannot run {}: {error}", command.get_program().display())
+        .code(Code::Io)
         .hint("check that the program exists and may be run")
 }
 

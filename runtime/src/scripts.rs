@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use base::{Result, files, platform, problem};
+use base::{Code, Result, files, platform, problem};
 use serde_json::Value;
 
 use crate::Node;
@@ -43,6 +43,7 @@ pub fn run_script(script: Script) -> Result<()> {
     let output = capture.map(|capture| capture.tail()).transpose()?.unwrap_or_default();
     let code = exit_code(status);
     Err(problem!("the {event} script of {name} (`{command}`) failed with exit code {code}{output}")
+        .code(Code::ScriptFailed)
         .hint("install what the script needs, or report the failure to the package's author"))
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use base::{Result, files, problem};
+use base::{Code, Result, files, problem};
 
 use crate::{Integrity, Store};
 
@@ -41,7 +41,7 @@ impl Store {
             );
         }
         if let Some(expected) = expected.filter(|expected| **expected != found) {
-            return Err(problem!("the tarball fails its integrity check: expected {expected}, found {found}")
+            return Err(problem!("the tarball fails its integrity check: expected {expected}, found {found}").code(Code::Integrity)
                 .hint("its content was damaged or replaced; try another registry, or `update` it if you trust the change"));
         }
         let (from, to) = (temporary.into_temp_path(), self.tarball_path(&found));

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use base::{Problem, Result, files, platform, problem, text};
+use base::{Code, Problem, Remedy, Result, files, platform, problem, text};
 use flate2::bufread::MultiGzDecoder;
 
 use crate::Meter;
@@ -55,7 +55,7 @@ pub fn read_manifest(tarball: &Path) -> Result<Vec<u8>> {
         Ok(ControlFlow::Break(()))
     })?;
     manifest.ok_or_else(|| {
-        problem!("the tarball has no package.json").hint("make it with `dshpin pack` or `npm pack`")
+        problem!("the tarball has no package.json").hint("make it with `npm pack`").remedy(Remedy::Pack)
     })
 }
 
@@ -176,5 +176,6 @@ fn inner_path(name: &str) -> Result<Option<String>> {
 
 fn damaged(cause: impl std::fmt::Display) -> Problem {
     problem!("the tarball cannot be unpacked: {cause}")
+        .code(Code::InvalidFile)
         .hint("choose another version, or tell the package's author")
 }

@@ -208,7 +208,7 @@ impl Registry {
                 Ok(base::files::write_cache(&file, &bytes)?)
             };
             match UPSTREAM.download(&url, keep) {
-                Err(problem) if problem.message.starts_with("there is nothing at") => return None,
+                Err(problem) if problem.code == base::Code::NotFound => return None,
                 outcome => outcome.unwrap(),
             }
         }

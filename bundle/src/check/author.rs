@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use base::{Finding, Problem, Result, Severity, problem};
+use base::{Finding, Problem, Remedy, Result, Severity, problem};
 use layers::{Dialect, Layer, Map, Tree, Value, compose, secrets, yaml};
 use resolver::{Version, is_valid_name};
 use url::Url;
@@ -12,7 +12,7 @@ use super::dependencies::{self, Use};
 use super::files::rebase;
 use super::imports::Site;
 use super::resolve::{Resolved, Rules};
-use super::{ASK_THE_AUTHOR, Checker, Files, Host, credentials};
+use super::{Checker, Files, Host, credentials};
 use crate::manifest::{Manifest, host_mismatch};
 
 /// What the checks know, and learn, about a package whose dependencies are not installed.
@@ -151,8 +151,8 @@ impl<'a> Trial<'a> {
         let layer = layer.map_err(|problem| self.checker.report(Severity::Error, problem)).ok()?;
         if let Some(repair) = &layer.repair {
             let problem = problem!("dsh cannot read this patch: {}", repair.reason).in_file(&file);
-            let hint = "run `dshpin check --fix`, or save it as one list of entries in UTF-8";
-            self.checker.report(Severity::Error, problem.hint(hint));
+            let problem = problem.hint("save it as one list of entries in UTF-8");
+            self.checker.report(Severity::Error, problem.remedy(Remedy::RepairPackage));
         }
         for secret in secrets::find(&layer) {
             let problem =
@@ -225,7 +225,7 @@ impl<'a> Trial<'a> {
         for Finding { problem, .. } in &mut self.checker.findings {
             problem.file =
                 problem.file.take().map(|file| rebase(&file, &self.installed, self.dir).unwrap_or(file));
-            problem.hint = problem.hint.take().map(|hint| hint.replace(ASK_THE_AUTHOR, ""));
+            problem.remedy.take_if(|remedy| **remedy == Remedy::AskAuthor);
             if let Some(url) = &url {
                 problem.message = problem.message.replace(url, "./");
             }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use base::{Finding, Severity, problem};
+use base::{Finding, Remedy, Severity, problem};
 use resolver::Range;
 
 use super::Host;
@@ -34,8 +34,8 @@ pub fn check(manifest: &Manifest, packed: &[String], uses: &[Use], host: Option<
     for name in installed_with(manifest).filter(|name| is_host_package(name)) {
         let problem =
             problem!("{name} is a dependency, so other installers add a second copy that breaks the host");
-        let hint = "move it to `peerDependencies`, as `dshpin check --fix` does";
-        findings.push(problem.in_file(&manifest.file).hint(hint).warning());
+        let problem = problem.in_file(&manifest.file).hint("move it to `peerDependencies`");
+        findings.push(problem.remedy(Remedy::RepairPackage).warning());
     }
 
     let installed: HashSet<_> = installed_with(manifest).collect();
@@ -58,7 +58,7 @@ pub fn check(manifest: &Manifest, packed: &[String], uses: &[Use], host: Option<
             problem.hint("move it to `dependencies`, or tell users to add it").warning()
         } else if is_host_package(package) && !is_absent {
             let problem = problem!("{package} is used but not declared, so no host version is ruled out");
-            problem.hint("add it under `peerDependencies`, as `dshpin check --fix` does").warning()
+            problem.hint("add it under `peerDependencies`").remedy(Remedy::RepairPackage).warning()
         } else {
             let lack = if is_absent { ", and the host does not have it" } else { "" };
             let problem = problem!("{package} is used but not declared{lack}");

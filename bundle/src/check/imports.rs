@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use base::{Problem, Severity, problem};
+use base::{Problem, Remedy, Severity, problem};
 use nodejs_built_in_modules::is_nodejs_builtin_module;
 
 use super::Checker;
@@ -114,13 +114,11 @@ impl Checker {
             return;
         }
         let problem = match &self.host {
-            Some(host) if is_host_package(package) => problem!(
-                "host {} has no package {package}",
-                host.version
-            )
-            .hint(
-                "use a version of the plugin made for this host, or change the host with `dshpin host use`",
-            ),
+            Some(host) if is_host_package(package) => {
+                problem!("host {} has no package {package}", host.version)
+                    .hint("use a version of the plugin made for this host")
+                    .remedy(Remedy::UseHost)
+            }
             _ if site.folder == self.profile => problem!("the package {package} is not installed")
                 .hint(format!("add {package} to the profile, or remove what names it")),
             _ => problem!("the package {package} is not installed")

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use base::{Severity, problem};
+use base::{Code, Remedy, Severity, problem};
 
+use super::Checker;
 use super::modules::folder_of;
-use super::{ASK_THE_AUTHOR, Checker};
 use crate::manifest::{Manifest, is_host_package};
 
 impl Checker {
@@ -32,8 +32,10 @@ impl Checker {
         }
         for patch in manifest.patches() {
             if self.modules.disk.file(&folder_of(&manifest.file).join(patch)).is_none() {
-                let hint = format!("{ASK_THE_AUTHOR}list it under `files`");
-                let problem = problem!("the patch file {patch} is not in {name}").hint(hint);
+                let problem = problem!("the patch file {patch} is not in {name}")
+                    .code(Code::MissingPatch)
+                    .hint("list it under `files`")
+                    .remedy(Remedy::AskAuthor);
                 self.report(Severity::Error, problem.in_file(&manifest.file));
             }
         }

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use base::{Problem, problem};
+use base::{Problem, Remedy, problem};
 use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric};
 use url::Url;
 
 use super::disk::Disk;
-use super::{ASK_THE_AUTHOR, exports};
+use super::exports;
 use crate::manifest::{Manifest, is_host_package};
 
 /// No system opens a longer path.
@@ -251,8 +251,8 @@ impl Resolver {
             }
         };
         found.ok_or_else(|| {
-            let hint = format!("{ASK_THE_AUTHOR}build it and list it under `files`");
-            broken(format!("the package {name} has no file {wanted}"), hint)
+            let problem = problem!("the package {name} has no file {wanted}").of_package(name);
+            Unresolved::Broken(problem.hint("build it and list it under `files`").remedy(Remedy::AskAuthor))
         })
     }
 

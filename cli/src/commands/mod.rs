@@ -147,6 +147,7 @@ impl NetworkArgs {
     }
 
     fn profile(&self, context: Context, name: &str) -> Result<Profile> {
+        output::remedies::set_target(output::remedies::Target::Profile(name.to_owned()));
         Profile::new(&self.apply(context), name)
     }
 }

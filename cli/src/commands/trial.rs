@@ -61,6 +61,7 @@ impl Try {
             },
             _ => None,
         };
+        output::remedies::set_target(output::remedies::Target::Throwaway);
         let context = self.network.apply(context);
         let trial = match &self.profile {
             Some(name) => Trial::of(&Profile::new(&context, name)?, &[], Purpose::Try)?,

@@ -1,6 +1,7 @@
 //! All that reaches the terminal. Results go to standard output, everything else to standard error.
 
 pub mod changes;
+pub mod remedies;
 pub mod reports;
 mod terminal;
 mod text;

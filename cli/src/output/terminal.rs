@@ -70,7 +70,7 @@ impl Text {
     /// The one place where a problem becomes text.
     pub fn problem(&mut self, colour: Style, level: &str, problem: &Problem) -> &mut Self {
         self.add(colour.bold(), format!("{level}: ")).line(PLAIN, problem);
-        if let Some(hint) = &problem.hint {
+        if let Some(hint) = super::remedies::hint(problem) {
             self.add(CYAN.bold(), "  hint: ").line(PLAIN, hint.replace('\n', "\n        "));
         }
         self

@@ -92,10 +92,9 @@ pub fn print_exact(content: &str) -> Result<()> {
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    print_exact(
-        &(serde_json::to_string_pretty(value).map_err(|error| problem!("cannot write JSON: {error}"))?
-            + "\n"),
-    )
+    let mut report = serde_json::to_value(value).map_err(|error| problem!("cannot write JSON: {error}"))?;
+    super::remedies::word_all(&mut report);
+    print_exact(&format!("{report:#}\n"))
 }
 
 /// Prints a report as JSON, or as `render` words it.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 
-use base::{Problem, Result, problem};
+use base::{Code, Problem, Result, problem};
 use granit_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 
 use super::{errors, schema};
@@ -20,7 +20,7 @@ pub const MAX_DEPTH: usize = 98;
 
 /// Reads one document. A file without one is `Null`.
 pub fn parse(text: &str, file: &Path) -> Result<Value> {
-    parse_as(text, file, Dialect::default())
+    parse_as(text, file, Dialect::default()).map_err(|problem| problem.code(Code::InvalidFile))
 }
 
 pub fn parse_documents(text: &str, file: &Path) -> Result<Vec<Value>> {

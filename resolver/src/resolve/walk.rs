@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use base::{Problem, Result, problem};
+use base::{Code, Problem, Result, problem};
 
 use super::need::{Need, Pin, read_spec};
 use super::{PeerRanges, Request, Resolution};
@@ -146,6 +146,7 @@ impl<'a> Walk<'a> {
                     self.wishes.get(name).map_or(&[], Vec::as_slice),
                 ),
                 None => Err(problem!("the registry has no package named {name}")
+                    .code(Code::NotFound)
                     .hint("check the name and, for a private package, the registry and token in .npmrc")),
             })
         };

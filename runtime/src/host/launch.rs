@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use base::{Result, files, problem};
+use base::{Remedy, Result, files, problem};
 use serde_json::json;
 use url::Url;
 
@@ -72,7 +72,8 @@ impl Launch {
         if !entry.is_file() {
             return Err(problem!("the host has no entry point")
                 .in_file(entry)
-                .hint("build the host if it runs from source, or else run `dshpin store verify`"));
+                .hint("build the host if it runs from source")
+                .remedy(Remedy::VerifyStore));
         }
         let mut command = self.node_command(&embedded::folder(&self.cache)?, extra)?;
         command.arg(entry).args(["--profile", &self.profile]);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::{Result, files, platform, problem};
+use base::{Code, Result, files, platform, problem};
 use js_semver::Version;
 
 use super::{Node, PROGRAM, Search, identify};
@@ -28,7 +28,7 @@ impl Search<'_> {
             let found = self.on_path().next().map_or("none is on PATH".to_owned(), |node| {
                 format!("{} is Node {}", node.path.display(), node.version)
             });
-            problem!("{}, but {found}, and downloading one failed: {cause}", self.need).hint(
+            problem!("{}, but {found}, and downloading one failed: {cause}", self.need).code(Code::NoNode).hint(
                 "put such a Node on PATH or name it in DSHPIN_NODE, or set NODEJS_ORG_MIRROR to a mirror that \
                  you can reach",
             )

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use base::{Result, files, problem};
+use base::{Code, Result, files, problem};
 use js_semver::Version;
 
 use identify::identify;
@@ -109,7 +109,7 @@ impl<'a> Search<'a> {
             Ok(node) => format!("is Node {}", node.version),
             Err(problem) => format!("does not run as Node: {}", problem.message),
         };
-        Err(problem!("{}, but DSHPIN_NODE ({}) {found}", self.need, named.display()).hint(
+        Err(problem!("{}, but DSHPIN_NODE ({}) {found}", self.need, named.display()).code(Code::NoNode).hint(
             "set DSHPIN_NODE to the path of such a Node, or unset it to let dshpin find or download one",
         ))
     }
