@@ -11,13 +11,13 @@ use url::Url;
 use super::dependencies::{self, Use};
 use super::files::rebase;
 use super::imports::Site;
-use super::resolve::{Resolved, Rules};
+use super::resolve::{Loader, Resolved};
 use super::{Checker, Files, Host, credentials};
 use crate::manifest::{Manifest, host_mismatch};
 
 /// What the checks know, and learn, about a package whose dependencies are not installed.
 #[derive(Default)]
-pub struct Draft {
+pub struct Unpublished {
     pub name: String,
     pub dependencies: HashSet<String>,
     /// Ids that only some of the host's profiles have.
@@ -34,26 +34,27 @@ pub fn author(
     host_tree: Option<&Tree>,
     git_ignored: &[String],
 ) -> Result<Vec<Finding>> {
-    let mut trial = Trial::new(dir, packed, host)?;
-    trial.identity();
-    trial.contents(host_tree);
-    trial.git_install(git_ignored);
+    let mut check = AuthorCheck::new(dir, packed, host)?;
+    check.identity();
+    check.contents(host_tree);
+    check.git_install(git_ignored);
     let declarations =
-        dependencies::check(&trial.manifest, packed, trial.uses(), trial.checker.host.as_ref());
+        dependencies::check(&check.manifest, packed, check.uses(), check.checker.host.as_ref());
     for finding in declarations.into_iter().chain(credentials::find(dir, packed)) {
-        trial.checker.report(finding.severity, finding.problem);
+        check.checker.report(finding.severity, finding.problem);
     }
-    Ok(trial.findings())
+    Ok(check.findings())
 }
 
 /// The host packages, with a range each, that belong under `peerDependencies` and are not only there.
 pub fn missing_peers(dir: &Path, packed: &[String], host: Option<&Host>) -> Result<Vec<(String, String)>> {
-    let mut trial = Trial::new(dir, packed, host)?;
-    trial.contents(None);
-    Ok(dependencies::missing_peers(&trial.manifest, trial.uses(), trial.checker.host.as_ref()))
+    let mut check = AuthorCheck::new(dir, packed, host)?;
+    check.contents(None);
+    Ok(dependencies::missing_peers(&check.manifest, check.uses(), check.checker.host.as_ref()))
 }
 
-struct Trial<'a> {
+/// One run of the checks for an author.
+struct AuthorCheck<'a> {
     dir: &'a Path,
     manifest: Manifest,
     /// Where the package seems to be, away from the node_modules in and above `dir`.
@@ -61,12 +62,12 @@ struct Trial<'a> {
     checker: Checker,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> AuthorCheck<'a> {
     fn new(dir: &'a Path, packed: &[String], host: Option<&Host>) -> Result<Self> {
         let manifest = Manifest::read(dir)?;
         let name = manifest.name().filter(|name| is_valid_name(name)).unwrap_or("package").to_owned();
         let absolute = base::files::absolute(dir)?;
-        let profile = absolute.ancestors().last().unwrap_or(&absolute).join("dshpin-trial-profile");
+        let profile = absolute.ancestors().last().unwrap_or(&absolute).join("dshpin-check-profile");
         let installed = profile.join("node_modules").join(&name);
         let mut files = Files::default();
         for file in packed.iter().map(String::as_str).chain(["package.json"]) {
@@ -80,18 +81,19 @@ impl<'a> Trial<'a> {
             let range = host_mismatch(peers, engines.as_str(), &host.version, host.engines_decide)?;
             Some(problem!("{range} excludes host {}, so nothing was checked against it", host.version))
         });
-        let mut checker = Checker::new(&files, host.filter(|_| mismatch.is_none()), &profile, true);
+        let host = if mismatch.is_some() { None } else { host };
+        let mut checker = Checker::new(&files, host, &profile, true);
         if let Some(problem) = mismatch {
             let hint = "widen the range if the package works on that host";
             checker.report(Severity::Warning, problem.in_file(&manifest.file).hint(hint));
         }
         let dependencies = dependencies::installed_with(&manifest).map(str::to_owned).collect();
-        checker.draft = Some(Draft { name, dependencies, ..Draft::default() });
+        checker.unpublished = Some(Unpublished { name, dependencies, ..Unpublished::default() });
         Ok(Self { dir, manifest, installed, checker })
     }
 
     fn uses(&self) -> &[Use] {
-        self.checker.draft.as_ref().map_or(&[], |draft| &draft.uses)
+        self.checker.unpublished.as_ref().map_or(&[], |unpublished| &unpublished.uses)
     }
 
     fn report_manifest(&mut self, severity: Severity, problem: Problem) {
@@ -117,13 +119,15 @@ impl<'a> Trial<'a> {
 
         let host = self.checker.host.as_ref();
         let dialect = host.map_or(Dialect { file_urls: true, ..Dialect::default() }, |host| host.dialect);
-        let host_tree = host_tree.filter(|_| host.is_some());
+        let host_tree = if host.is_some() { host_tree } else { None };
         let mut layers = Vec::from_iter(host_tree.and_then(|tree| self.host_layer(tree, dialect)));
         let own = layers.len();
         layers.extend(manifest.patches().iter().filter_map(|patch| self.patch(patch, dialect)));
         let tree = compose(&layers, dialect);
         self.checker.rows(&tree, &|layer| layer < own);
-        for skipped in tree.warnings().iter().filter(|_| host_tree.is_some()) {
+        // Without the host's rows, every entry that changes one would seem to match nothing.
+        let unmatched = if host_tree.is_some() { tree.warnings() } else { &[] };
+        for skipped in unmatched {
             let problem = Problem::new(&skipped.message).at(tree.file(skipped.layer), skipped.line);
             self.checker
                 .report(Severity::Warning, problem.hint("check the id, unless another bundle adds it"));
@@ -136,7 +140,7 @@ impl<'a> Trial<'a> {
     /// The host's rows as one layer, so that the package's patches have something to apply to.
     fn host_layer(&mut self, tree: &Tree, dialect: Dialect) -> Option<Layer> {
         let app_rows = tree.rows().into_iter().filter(|row| row.layer > 0);
-        self.checker.draft.as_mut()?.app_ids = app_rows.filter_map(|row| row.id).collect();
+        self.checker.unpublished.as_mut()?.app_ids = app_rows.filter_map(|row| row.id).collect();
         let mut entry = Map::default();
         entry.insert("insert", tree.to_value());
         let text = yaml::emit(&Value::List(vec![Value::Map(entry)]));
@@ -189,7 +193,10 @@ impl<'a> Trial<'a> {
         } else {
             exports
         };
-        let Some(specifier) = self.checker.draft.as_ref().map(|draft| draft.name.clone()) else { return };
+        let Some(specifier) = self.checker.unpublished.as_ref().map(|unpublished| unpublished.name.clone())
+        else {
+            return;
+        };
         let severity = match (manifest.is_bundle(), main.is_null()) {
             (true, true) => return,
             (false, false) => Severity::Error,
@@ -198,7 +205,7 @@ impl<'a> Trial<'a> {
         let (folder, failure) = (self.checker.profile.clone(), format!("cannot load {specifier:?}"));
         let (specifier, file) = (&specifier, &manifest.file);
         let site =
-            Site { specifier, rules: Rules::Import, folder: &folder, file, line: 1, failure, severity };
+            Site { specifier, loader: Loader::Import, folder: &folder, file, line: 1, failure, severity };
         let Some(file) = self.checker.locate(&site).and_then(Resolved::into_file) else { return };
         if !manifest.is_bundle()
             && let Some(problem) = self.checker.no_plugin(&file)

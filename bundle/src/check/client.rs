@@ -15,8 +15,8 @@ impl Checker {
     pub(super) fn client_script(&mut self, manifest: &Manifest) {
         let (client, exports) = (&manifest.json["dsh"]["client"], &manifest.json["exports"]);
         let is_for_web = !client.is_null() && client["platform"].as_str().is_none_or(|it| it == "web");
-        let Some(name) = manifest.name().filter(|_| is_for_web) else { return };
-        if !self.clients.insert(manifest.file.clone()) {
+        let Some(name) = manifest.name() else { return };
+        if !is_for_web || !self.clients.insert(manifest.file.clone()) {
             return;
         }
         // The web app reads the declaration through `exports`, and passes over a package that hides it.
@@ -69,8 +69,10 @@ impl Checker {
         }
         let registrations = parse(&text, SourceType::unambiguous(), file).ok()?.registrations;
         let is_other = |id: &String| id.strip_suffix("/client").unwrap_or(id) != name;
-        let all_other = registrations.iter().all(|(id, _)| id.as_ref().is_some_and(is_other));
-        let (id, line) = registrations.into_iter().next().filter(|_| all_other)?;
+        if !registrations.iter().all(|(id, _)| id.as_ref().is_some_and(is_other)) {
+            return None;
+        }
+        let (id, line) = registrations.into_iter().next()?;
         let problem = problem!("the client script registers the id {:?}, but the package is {name:?}", id?);
         Some(problem.at(file, line).hint(hint))
     }

@@ -28,7 +28,8 @@ pub fn target(exports: &Value, subpath: &str, conditions: &[&str]) -> Option<Str
 
 /// The most specific entry for a subpath, and what its `*` stands for.
 fn matching<'a>(map: &'a Map<String, Value>, subpath: &'a str) -> Option<(&'a Value, Option<&'a str>)> {
-    if let Some(target) = map.get(subpath).filter(|_| !subpath.contains('*') && !subpath.ends_with('/')) {
+    let is_exact = !subpath.contains('*') && !subpath.ends_with('/');
+    if is_exact && let Some(target) = map.get(subpath) {
         return Some((target, None));
     }
     let patterns = map.iter().filter_map(|(key, target)| {

@@ -5,7 +5,7 @@ use layers::{Row, RowState, Tree, Value};
 use oxc_span::SourceType;
 
 use super::Checker;
-use super::source::Source;
+use super::parsed::Parsed;
 
 impl Checker {
     /// `severity` is what a failure of the row's plugin would amount to.
@@ -19,7 +19,10 @@ impl Checker {
         // A group's config is its rows, which get their own turn.
         for key in ["disabled", "config"].into_iter().filter(|key| *key != "config" || !row.is_group) {
             let (layer, line) = row.set_at(key);
-            let Some(value) = row.value.get(key).filter(|_| !trusted(layer)) else { continue };
+            if trusted(layer) {
+                continue;
+            }
+            let Some(value) = row.value.get(key) else { continue };
             let is_decisive = key == "disabled" && row.parent.is_none() && row.state == RowState::Conditional;
             for (key, line) in unparsable(value, key, line) {
                 // The expression may hold a secret, and so may the parser's message.
@@ -35,7 +38,7 @@ impl Checker {
 /// The nearest key and the line of each expression that is no JavaScript.
 fn unparsable<'a>(value: &'a Value, key: &'a str, line: usize) -> Vec<(&'a str, usize)> {
     if let Value::Js(text) = value {
-        let is_broken = Source::parse(text, SourceType::cjs()).is_some_and(|source| source.fault.is_some());
+        let is_broken = Parsed::parse(text, SourceType::cjs()).is_some_and(|source| source.fault.is_some());
         return Vec::from_iter(is_broken.then_some((key, line)));
     }
     let items = value.items().iter().flat_map(|item| unparsable(item, key, line));

@@ -9,8 +9,8 @@ use nodejs_built_in_modules::is_nodejs_builtin_module;
 use super::Checker;
 use super::dependencies::Use;
 use super::modules::{extension, folder_of, is_script, is_typescript};
-use super::resolve::{Resolved, Rules, Unresolved, package_name};
-use super::source::{Import, ImportKind, Source};
+use super::parsed::{Import, ImportKind, Parsed};
+use super::resolve::{Loader, Resolved, Unresolved, package_name};
 use crate::manifest::is_host_package;
 
 /// A larger file of another package is not worth parsing just for its exports.
@@ -20,7 +20,7 @@ pub const MAX_FINDINGS_PER_FILE: usize = 20;
 
 /// How closely a file is looked at. Parsing every dependency would take longer than installing them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Reach {
+pub enum Depth {
     /// The plugin's own.
     Plugin,
     /// In a dependency that counts on a package that it does not bring, which is where installs differ.
@@ -33,7 +33,7 @@ pub enum Reach {
 /// A place that loads a module: an import, or a row.
 pub struct Site<'a> {
     pub specifier: &'a str,
-    pub rules: Rules,
+    pub loader: Loader,
     /// The folder that the specifier is relative to.
     pub folder: &'a Path,
     pub file: &'a Path,
@@ -51,7 +51,7 @@ impl Checker {
 
     /// Resolves a site's module, reporting why if Node cannot load it.
     pub(super) fn locate(&mut self, site: &Site) -> Option<Resolved> {
-        let resolved = self.modules.resolver.resolve(site.folder, site.specifier, site.rules);
+        let resolved = self.modules.resolver.resolve(site.folder, site.specifier, site.loader);
         if self.defers_to_author(site, &resolved) {
             return None;
         }
@@ -65,7 +65,7 @@ impl Checker {
                 return None;
             }
             Ok(Resolved::Own(ref file) | Resolved::Package { ref file, .. }) => {
-                match self.unloadable(file, site.rules) {
+                match self.unloadable(file, site.loader) {
                     Some(problem) => problem,
                     None => return resolved.ok(),
                 }
@@ -90,17 +90,17 @@ impl Checker {
 
     /// Before a package is installed, only its manifest tells which others will be there.
     fn defers_to_author(&mut self, site: &Site, resolved: &Result<Resolved, Unresolved>) -> bool {
-        let (Some(draft), Some(package)) = (&mut self.draft, package_name(site.specifier)) else {
+        let (Some(unpublished), Some(package)) = (&mut self.unpublished, package_name(site.specifier)) else {
             return false;
         };
-        if package == draft.name {
+        if package == unpublished.name {
             return false;
         }
         let is_resolved = !matches!(resolved, Err(Unresolved::Absent(_)));
         let (file, line, severity) = (site.file.to_owned(), site.line, site.severity);
         let is_row = site.folder == self.profile;
-        draft.uses.push(Use { package: package.to_owned(), is_row, is_resolved, severity, file, line });
-        !is_resolved || (draft.dependencies.contains(package) && !is_host_package(package))
+        unpublished.uses.push(Use { package: package.to_owned(), is_row, is_resolved, severity, file, line });
+        !is_resolved || (unpublished.dependencies.contains(package) && !is_host_package(package))
     }
 
     fn report_absent(&mut self, site: &Site, package: &str) {
@@ -129,7 +129,7 @@ impl Checker {
         self.report(severity, problem.context(&site.failure).at(site.file, site.line));
     }
 
-    fn unloadable(&self, file: &Path, rules: Rules) -> Option<Problem> {
+    fn unloadable(&self, file: &Path, loader: Loader) -> Option<Problem> {
         let name = file.file_name()?.display();
         if is_typescript(file) && file.iter().any(|folder| folder == "node_modules") {
             let problem = problem!("{name} is TypeScript, and Node strips no types under node_modules");
@@ -137,7 +137,8 @@ impl Checker {
         } else if is_typescript(file) && !self.strips_types {
             let problem = problem!("{name} is TypeScript, which this version of Node cannot run");
             Some(problem.hint("build it to JavaScript, or use Node 22.18 or later"))
-        } else if rules == Rules::Import && !is_script(file) && !matches!(extension(file), "json" | "wasm") {
+        } else if loader == Loader::Import && !is_script(file) && !matches!(extension(file), "json" | "wasm")
+        {
             let problem = problem!("Node cannot import a file such as {name}");
             Some(problem.hint("build the package to JavaScript and import the output"))
         } else {
@@ -148,9 +149,9 @@ impl Checker {
     /// Checks `entry` and all of its own files that it loads.
     pub(super) fn follow(&mut self, entry: PathBuf, severity: Severity) {
         // Files that are sure to load go first, so that a fault is reported once, at its full severity.
-        let mut pending = VecDeque::from([(entry.clone(), Reach::Plugin, severity)]);
-        while let Some((file, reach, severity)) = pending.pop_front() {
-            let (key, earlier) = ((file.clone(), reach), self.findings.len());
+        let mut pending = VecDeque::from([(entry.clone(), Depth::Plugin, severity)]);
+        while let Some((file, depth, severity)) = pending.pop_front() {
+            let (key, earlier) = ((file.clone(), depth), self.findings.len());
             if !is_script(&file) || self.followed.get(&key).is_some_and(|&before| before <= severity) {
                 continue;
             }
@@ -158,7 +159,7 @@ impl Checker {
             let module = self.modules.load(&file);
             let source = match module.as_ref() {
                 Ok(source) => source,
-                Err(finding) if reach != Reach::Plugin && !finding.is_error() => continue,
+                Err(finding) if depth != Depth::Plugin && !finding.is_error() => continue,
                 Err(finding) => {
                     self.report(finding.severity.max(severity), finding.problem.clone());
                     continue;
@@ -169,29 +170,31 @@ impl Checker {
             }
             self.undefined_name(source, &file, if file == entry { severity } else { Severity::Warning });
             let limit = self.findings.len() + MAX_FINDINGS_PER_FILE;
-            let (certain, uncertain): (Vec<_>, Vec<_>) =
+            let (mut imports, uncertain): (Vec<_>, Vec<_>) =
                 source.imports.iter().partition(|it| it.kind.is_certain());
-            for import in certain.into_iter().chain(uncertain.into_iter().filter(|_| reach == Reach::Plugin))
-            {
+            if depth == Depth::Plugin {
+                imports.extend(uncertain);
+            }
+            for import in imports {
                 let severity = if import.kind.is_certain() { severity } else { Severity::Warning };
                 let has_error = self.findings.last().is_some_and(base::Finding::is_error);
                 if self.findings.len() >= limit && (has_error || severity == Severity::Warning) {
                     break;
                 }
-                match self.import(&file, import, reach, severity) {
-                    Some((next, reach)) if severity == Severity::Error => {
-                        pending.push_front((next, reach, severity))
+                match self.import(&file, import, depth, severity) {
+                    Some((next, depth)) if severity == Severity::Error => {
+                        pending.push_front((next, depth, severity))
                     }
                     // What loads lazily cannot stop a boot, so only its author is told about it.
-                    Some((next, Reach::Plugin))
-                        if import.kind != ImportKind::Dynamic || self.draft.is_some() =>
+                    Some((next, Depth::Plugin))
+                        if import.kind != ImportKind::Dynamic || self.unpublished.is_some() =>
                     {
-                        pending.push_back((next, Reach::Plugin, severity));
+                        pending.push_back((next, Depth::Plugin, severity));
                     }
                     _ => {}
                 }
             }
-            if reach != Reach::Plugin {
+            if depth != Depth::Plugin {
                 let found = self.findings.split_off(earlier);
                 self.findings.extend(found.into_iter().filter(base::Finding::is_error));
             }
@@ -199,7 +202,7 @@ impl Checker {
     }
 
     /// It is certain to fail only if none of the plugin's code can have made the name a global first.
-    fn undefined_name(&mut self, source: &Source, file: &Path, severity: Severity) {
+    fn undefined_name(&mut self, source: &Parsed, file: &Path, severity: Severity) {
         let Some((name, line)) = source.undefined else { return };
         let is_inert = |import: &Import| {
             is_nodejs_builtin_module(&import.specifier)
@@ -219,12 +222,12 @@ impl Checker {
         &mut self,
         file: &Path,
         import: &Import,
-        reach: Reach,
+        depth: Depth,
         severity: Severity,
-    ) -> Option<(PathBuf, Reach)> {
+    ) -> Option<(PathBuf, Depth)> {
         let Import { specifier, kind, line, .. } = import;
         let (failure, folder) = (format!("cannot import {specifier:?}"), folder_of(file));
-        let site = Site { specifier, rules: kind.rules(), folder, file, line: *line, failure, severity };
+        let site = Site { specifier, loader: kind.loader(), folder, file, line: *line, failure, severity };
         let (target, is_own) = match self.locate(&site)? {
             Resolved::NoFile => return None,
             Resolved::Own(target) => (target, true),
@@ -235,24 +238,25 @@ impl Checker {
                 (target, false)
             }
         };
-        if extension(&target) == "json" && site.rules == Rules::Import {
+        if extension(&target) == "json" && site.loader == Loader::Import {
             self.json_import(&site, import);
-        } else if reach != Reach::Entry
+        } else if depth != Depth::Entry
             && !import.names.is_empty()
             && (is_own || self.is_worth_parsing(&target))
         {
             self.named_imports(&site, &import.names, &target);
         }
-        let reach = match package_name(specifier).filter(|_| !is_own) {
-            None => (is_own && reach != Reach::Entry).then_some(reach),
-            Some(_) if self.draft.is_some() || self.modules.resolver.is_in_host(&target) => None,
-            Some(name) => self.reach_into(&target, name, reach),
+        let depth = match package_name(specifier) {
+            _ if is_own => (depth != Depth::Entry).then_some(depth),
+            None => None,
+            Some(_) if self.unpublished.is_some() || self.modules.resolver.is_in_host(&target) => None,
+            Some(name) => self.depth_in(&target, name, depth),
         };
-        Some((target, reach?))
+        Some((target, depth?))
     }
 
-    /// How to look at `file`, by which a file with the reach `from` enters the package `name`.
-    fn reach_into(&mut self, file: &Path, name: &str, from: Reach) -> Option<Reach> {
+    /// How to look at `file`, by which a file that is looked at as `from` enters the package `name`.
+    fn depth_in(&mut self, file: &Path, name: &str, from: Depth) -> Option<Depth> {
         let manifest = self.modules.resolver.package_of(file, name)?;
         let is_missing = |peer: &str| {
             manifest.json["peerDependenciesMeta"][peer]["optional"] != true
@@ -268,8 +272,8 @@ impl Checker {
                 || self.modules.disk.entry(&manifest.file.with_file_name("binding.gyp")).is_some();
         match (builds, counts_on_others) {
             (true, _) => None,
-            (false, true) => Some(Reach::Dependency),
-            (false, false) => (from != Reach::Entry && self.is_worth_parsing(file)).then_some(Reach::Entry),
+            (false, true) => Some(Depth::Dependency),
+            (false, false) => (from != Depth::Entry && self.is_worth_parsing(file)).then_some(Depth::Entry),
         }
     }
 

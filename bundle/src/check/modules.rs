@@ -8,12 +8,12 @@ use base::{Finding, Problem, problem};
 use oxc_span::SourceType;
 
 use super::disk::Disk;
-use super::resolve::{Resolver, Rules};
-use super::source::{ImportKind, Source};
+use super::parsed::{ImportKind, Parsed};
+use super::resolve::{Loader, Resolver};
 use crate::manifest::is_host_package;
 
 /// A parsed file, or why it could not be parsed.
-pub type Module = Rc<Result<Source, Finding>>;
+pub type Module = Rc<Result<Parsed, Finding>>;
 
 pub struct Modules {
     pub disk: Disk,
@@ -78,7 +78,7 @@ impl Modules {
             let source = module.as_ref().as_ref().ok().filter(|it| it.is_esm && it.fault.is_none())?;
             names.extend(source.exports.iter().filter(|name| file == entry || *name != "default").cloned());
             for star in source.imports.iter().filter(|import| import.kind == ImportKind::ExportAll) {
-                let target = self.resolver.resolve(folder_of(&file), &star.specifier, Rules::Import).ok()?;
+                let target = self.resolver.resolve(folder_of(&file), &star.specifier, Loader::Import).ok()?;
                 let file = target.into_file()?;
                 pending.extend(seen.insert(file.clone()).then_some(file));
             }
@@ -100,7 +100,7 @@ impl Modules {
         let names =
             folders.iter().filter_map(|dir| Some(format!("@deepseek-ai/{}", dir.file_name()?.display())));
         let entries = names.filter(|name| is_host_package(name)).filter_map(|name| {
-            let file = self.resolver.resolve(host_modules, &name, Rules::Import).ok()?.into_file()?;
+            let file = self.resolver.resolve(host_modules, &name, Loader::Import).ok()?.into_file()?;
             let text = self.text(&file).ok()?;
             Some((name, file, text))
         });
@@ -108,8 +108,8 @@ impl Modules {
     }
 }
 
-pub fn parse(text: &str, source_type: SourceType, file: &Path) -> Result<Source, Finding> {
-    Source::parse(text, source_type).ok_or_else(|| {
+pub fn parse(text: &str, source_type: SourceType, file: &Path) -> Result<Parsed, Finding> {
+    Parsed::parse(text, source_type).ok_or_else(|| {
         let problem = problem!("the file nests too deeply to be checked").in_file(file);
         problem.hint("use `--boot` to see whether it loads").warning()
     })

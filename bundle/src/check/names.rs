@@ -8,7 +8,7 @@ use oxc_ast::ast::WithClauseKeyword;
 use super::Checker;
 use super::imports::{MAX_FINDINGS_PER_FILE, Site};
 use super::modules::{is_script, is_typescript};
-use super::source::Import;
+use super::parsed::Import;
 
 impl Checker {
     pub(super) fn json_import(&mut self, site: &Site, import: &Import) {
@@ -31,10 +31,12 @@ impl Checker {
         let Some(exports) = self.modules.exports(target) else {
             return self.commonjs_imports(site, names, target);
         };
-        let host = self.host.clone().filter(|_| self.modules.resolver.is_in_host(target));
+        let host = if self.modules.resolver.is_in_host(target) { self.host.clone() } else { None };
         for name in names.iter().filter(|name| !exports.contains(*name)).take(MAX_FINDINGS_PER_FILE) {
-            let exporter = host.as_ref().filter(|_| name != "default");
-            let exporter = exporter.and_then(|host| self.modules.host_exporter(&host.modules, name));
+            let exporter = match &host {
+                Some(host) if name != "default" => self.modules.host_exporter(&host.modules, name),
+                _ => None,
+            };
             let close = text::closest(name, exports.iter().map(String::as_str));
             let hint = match (exporter, close) {
                 (Some(package), _) => format!("import it from {package}, which exports it"),

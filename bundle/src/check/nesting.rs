@@ -1,4 +1,7 @@
 //! Estimates how deep the parser will recurse, since it has no limit of its own.
+//!
+//! oxc cannot do this job: its lexer is private, and a stack overflow in its parser cannot be caught, so
+//! one generated file in a dependency would end the process.
 
 /// In the units of [`depth`]: 1,000 brackets, or 50,000 chained operators.
 pub const LIMIT: usize = 50_000;

@@ -15,13 +15,14 @@ use crate::manifest::{Manifest, is_host_package};
 /// No system opens a longer path.
 const MAX_SPECIFIER_BYTES: usize = 4096;
 
+/// Which of Node's two loaders is asked. They find files by different rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rules {
+pub enum Loader {
     Import,
     Require,
 }
 
-impl Rules {
+impl Loader {
     fn conditions(self) -> [&'static str; 4] {
         ["node", "node-addons", "module-sync", if self == Self::Import { "import" } else { "require" }]
     }
@@ -67,16 +68,16 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(disk: &Disk, profile: &Path, host_modules: Option<&Path>) -> Self {
-        let options = |rules: Rules| ResolveOptions {
-            fully_specified: rules == Rules::Import,
+        let options = |loader: Loader| ResolveOptions {
+            fully_specified: loader == Loader::Import,
             symlinks: false,
             builtin_modules: true,
             node_path: false,
-            ..ResolveOptions::default().with_condition_names(&rules.conditions())
+            ..ResolveOptions::default().with_condition_names(&loader.conditions())
         };
-        let import = ResolverGeneric::new_with_file_system(disk.clone(), options(Rules::Import));
+        let import = ResolverGeneric::new_with_file_system(disk.clone(), options(Loader::Import));
         Self {
-            require: import.clone_with_options(options(Rules::Require)),
+            require: import.clone_with_options(options(Loader::Require)),
             import,
             profile_modules: profile.join("node_modules"),
             profiles: profile.parent().and_then(|all| disk.folder(all)),
@@ -112,7 +113,12 @@ impl Resolver {
     }
 
     /// Resolves a specifier that is written in a file in `folder`.
-    pub fn resolve(&mut self, folder: &Path, specifier: &str, rules: Rules) -> Result<Resolved, Unresolved> {
+    pub fn resolve(
+        &mut self,
+        folder: &Path,
+        specifier: &str,
+        loader: Loader,
+    ) -> Result<Resolved, Unresolved> {
         if specifier.is_empty() || specifier.len() > MAX_SPECIFIER_BYTES {
             return Err(broken("it is not a module's name", "write a package name or a path"));
         }
@@ -120,18 +126,18 @@ impl Resolver {
             return Ok(Resolved::NoFile);
         }
         match package_name(specifier) {
-            Some(name) => self.in_package(folder, name, specifier, rules).or_else(|failure| {
-                let is_loose = rules == Rules::Require && !is_host_package(name);
+            Some(name) => self.in_package(folder, name, specifier, loader).or_else(|failure| {
+                let is_loose = loader == Loader::Require && !is_host_package(name);
                 is_loose.then(|| self.required_elsewhere(folder, name, specifier)).flatten().ok_or(failure)
             }),
-            None if rules == Rules::Import && !specifier.starts_with('#') => self.url(folder, specifier),
-            None => match self.by_node(folder, specifier, rules) {
+            None if loader == Loader::Import && !specifier.starts_with('#') => self.url(folder, specifier),
+            None => match self.by_node(folder, specifier, loader) {
                 Ok(file) if is_beside(&file, folder) => Ok(Resolved::Own(file)),
                 Ok(file) => Ok(Resolved::Package { file, needs_hook: false }),
                 Err(ResolveError::Builtin { .. }) => Ok(Resolved::NoFile),
                 // `imports` may name another package.
                 Err(ResolveError::NotFound(target)) if package_name(&target).is_some() => {
-                    self.resolve(folder, &target, rules)
+                    self.resolve(folder, &target, loader)
                 }
                 Err(error) => Err(explain(error)),
             },
@@ -154,7 +160,9 @@ impl Resolver {
         };
         let hint = "write a package name, a relative path or a file:// URL";
         let path = path.ok_or_else(|| broken("Node loads no such URL", hint))?;
-        if let Some(file) = self.disk.file(&path).filter(|_| !specifier.ends_with('/')) {
+        if !specifier.ends_with('/')
+            && let Some(file) = self.disk.file(&path)
+        {
             return Ok(Resolved::Own(file));
         }
         let guessed = self.require.resolve(folder, specifier).ok().map(|found| found.into_path_buf());
@@ -174,7 +182,7 @@ impl Resolver {
         folder: &Path,
         name: &str,
         specifier: &str,
-        rules: Rules,
+        loader: Loader,
     ) -> Result<Resolved, Unresolved> {
         let holds = |modules: &PathBuf| self.disk.folder(&modules.join(name)).is_some();
         let host = self.host_modules.clone().filter(holds);
@@ -182,7 +190,7 @@ impl Resolver {
         let is_hosts = is_host_package(name) && host.is_some();
         let own = self.scope(folder).filter(|own| !is_hosts && own.name() == Some(name) && has_exports(own));
         if let Some(dir) = own.as_ref().and_then(|own| own.file.parent()) {
-            return self.entry_of(dir, specifier, rules).map(Resolved::Own);
+            return self.entry_of(dir, specifier, loader).map(Resolved::Own);
         }
         let is_profiles = |above: &Path| self.disk.folder(above) == self.profiles;
         let nearby = self.holder(folder.ancestors().take_while(|above| !is_profiles(above)), name);
@@ -201,7 +209,7 @@ impl Resolver {
         if Some(&modules) == host.as_ref() {
             self.host_folders.extend(self.disk.folder(&dir));
         }
-        let file = self.entry_of(&dir, specifier, rules)?;
+        let file = self.entry_of(&dir, specifier, loader)?;
         Ok(Resolved::Package { file, needs_hook })
     }
 
@@ -212,21 +220,23 @@ impl Resolver {
         if first.is_some_and(|manifest| has_exports(&manifest)) {
             return None;
         }
-        let found = self.attempt(folder, specifier, Rules::Require).ok()?;
+        let found = self.attempt(folder, specifier, Loader::Require).ok()?;
         let is_shared = self.profiles.as_ref().is_some_and(|all| found.starts_with(all.join("node_modules")));
-        let file = self.disk.file(&found).filter(|_| !is_shared)?;
-        Some(Resolved::Package { file, needs_hook: false })
+        if is_shared {
+            return None;
+        }
+        Some(Resolved::Package { file: self.disk.file(&found)?, needs_hook: false })
     }
 
     /// The file that the package in `dir` offers for a specifier.
-    fn entry_of(&mut self, dir: &Path, specifier: &str, rules: Rules) -> Result<PathBuf, Unresolved> {
+    fn entry_of(&mut self, dir: &Path, specifier: &str, loader: Loader) -> Result<PathBuf, Unresolved> {
         let name = package_name(specifier).unwrap_or(specifier);
         let subpath = specifier[name.len()..].strip_prefix('/');
         let manifest = self.scope(dir).filter(|manifest| manifest.file.parent() == Some(dir));
         let (found, wanted) = match (manifest.as_deref(), subpath) {
             (Some(manifest), _) if has_exports(manifest) => {
                 let subpath = format!(".{}", &specifier[name.len()..]);
-                let target = exports::target(&manifest.json["exports"], &subpath, &rules.conditions())
+                let target = exports::target(&manifest.json["exports"], &subpath, &loader.conditions())
                     .ok_or_else(|| {
                         let hint =
                             "use a path that its package.json exports, or another version of the package";
@@ -234,15 +244,16 @@ impl Resolver {
                     })?;
                 (self.url(dir, &target).ok().and_then(Resolved::into_file), target[2..].to_owned())
             }
-            (_, Some(subpath)) if rules == Rules::Import => match self.url(dir, &format!("./{subpath}")) {
-                Err(inexact) if self.by_node(dir, &format!("./{subpath}"), Rules::Require).is_ok() => {
+            (_, Some(subpath)) if loader == Loader::Import => match self.url(dir, &format!("./{subpath}")) {
+                Err(inexact) if self.by_node(dir, &format!("./{subpath}"), Loader::Require).is_ok() => {
                     return Err(inexact);
                 }
                 found => (found.ok().and_then(Resolved::into_file), subpath.to_owned()),
             },
             // Both kinds of module look for `main` as CommonJS looks for any path.
             (manifest, _) => {
-                let found = match self.by_node(dir, &format!("./{}", subpath.unwrap_or("")), Rules::Require) {
+                let found = match self.by_node(dir, &format!("./{}", subpath.unwrap_or("")), Loader::Require)
+                {
                     Err(ResolveError::NotFound(_)) => None,
                     found => Some(found.map_err(explain)?),
                 };
@@ -256,16 +267,16 @@ impl Resolver {
         })
     }
 
-    fn by_node(&self, folder: &Path, specifier: &str, rules: Rules) -> Result<PathBuf, ResolveError> {
-        let found = self.attempt(folder, specifier, rules)?;
+    fn by_node(&self, folder: &Path, specifier: &str, loader: Loader) -> Result<PathBuf, ResolveError> {
+        let found = self.attempt(folder, specifier, loader)?;
         self.disk.file(&found).ok_or_else(|| ResolveError::NotFound(specifier.to_owned()))
     }
 
-    fn attempt(&self, folder: &Path, specifier: &str, rules: Rules) -> Result<PathBuf, ResolveError> {
-        let resolver = if rules == Rules::Import { &self.import } else { &self.require };
+    fn attempt(&self, folder: &Path, specifier: &str, loader: Loader) -> Result<PathBuf, ResolveError> {
+        let resolver = if loader == Loader::Import { &self.import } else { &self.require };
         let found = resolver.resolve(folder, specifier)?;
         // To `require` a specifier is a plain path: it has no query, and a final slash means a folder.
-        let is_misread = rules == Rules::Require
+        let is_misread = loader == Loader::Require
             && (found.query().or(found.fragment()).is_some()
                 || (specifier.ends_with('/')
                     && found.path().ends_with(specifier.trim_start_matches("./"))

@@ -9,7 +9,7 @@ use layers::{Row, RowState, Tree, Value};
 use super::Checker;
 use super::imports::Site;
 use super::modules::is_script;
-use super::resolve::{Resolved, Rules, package_name};
+use super::resolve::{Loader, Resolved, package_name};
 
 const BUILTINS: [&str; 2] = ["cordis:group", "cordis:include"];
 
@@ -38,8 +38,16 @@ impl Checker {
             }
             if !trusted(row.layer) {
                 let (folder, failure) = (self.profile.clone(), format!("{label} cannot load {name:?}"));
-                let (file, line, rules) = (row.file, row.line, Rules::Import);
-                self.plugin(&Site { specifier: name, rules, folder: &folder, file, line, failure, severity });
+                let (file, line, loader) = (row.file, row.line, Loader::Import);
+                self.plugin(&Site {
+                    specifier: name,
+                    loader,
+                    folder: &folder,
+                    file,
+                    line,
+                    failure,
+                    severity,
+                });
             }
         }
     }
@@ -61,7 +69,7 @@ impl Checker {
                 )
             };
             let is_avoidable =
-                first != row.layer && self.draft.as_ref().is_some_and(|it| it.app_ids.contains(id));
+                first != row.layer && self.unpublished.as_ref().is_some_and(|it| it.app_ids.contains(id));
             let severity = if is_avoidable { Severity::Warning } else { Severity::Error };
             self.report(severity, problem.at(row.file, row.line));
         }

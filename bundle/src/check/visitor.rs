@@ -1,4 +1,4 @@
-//! Walks a syntax tree, collecting a [`Source`].
+//! Walks a syntax tree, collecting a [`Parsed`].
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 
-use super::source::{Fault, Import, ImportKind, Source};
+use super::parsed::{Fault, Import, ImportKind, Parsed};
 
 /// A chain such as `a + b + ...` parses in a loop, but makes a tree as deep as it is long.
 const MAX_EXPRESSION_DEPTH: usize = 500;
@@ -24,7 +24,7 @@ enum Runs {
 }
 
 pub struct Visitor {
-    source: Source,
+    source: Parsed,
     line_ends: Vec<usize>,
     runs: Runs,
     depth: usize,
@@ -38,7 +38,7 @@ pub struct Visitor {
 impl Visitor {
     pub fn new(text: &str, is_esm: bool) -> Self {
         Self {
-            source: Source { is_esm, ..Source::default() },
+            source: Parsed { is_esm, ..Parsed::default() },
             line_ends: text.match_indices('\n').map(|(at, _)| at).collect(),
             runs: Runs::Always,
             depth: 0,
@@ -54,8 +54,8 @@ impl Visitor {
         self.source.fault.get_or_insert(Fault { cause: cause.into(), hint, line });
     }
 
-    pub fn finish(mut self) -> Source {
-        let Source { imports, is_esm, undefined, .. } = &mut self.source;
+    pub fn finish(mut self) -> Parsed {
+        let Parsed { imports, is_esm, undefined, .. } = &mut self.source;
         if self.bound.contains("require") {
             let requires = imports.iter_mut().filter(|import| import.kind == ImportKind::Require);
             requires.for_each(|import| import.kind = ImportKind::CustomRequire);
@@ -161,8 +161,9 @@ impl<'a> Visit<'a> for Visitor {
 
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
         self.source.touches_globals |= matches!(&*it.name, "globalThis" | "global");
-        if let Some(name) =
-            commonjs_name(&it.name).filter(|_| self.source.is_esm && self.runs == Runs::Always)
+        if self.source.is_esm
+            && self.runs == Runs::Always
+            && let Some(name) = commonjs_name(&it.name)
         {
             self.read.push((name, self.line(it.span.start)));
         }
@@ -197,7 +198,9 @@ impl<'a> Visit<'a> for Visitor {
     }
 
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
-        if let Some(specifier) = literal(&it.source).filter(|_| self.runs != Runs::Guarded) {
+        if self.runs != Runs::Guarded
+            && let Some(specifier) = literal(&it.source)
+        {
             let attributes = it.options.as_ref().map(|_| WithClauseKeyword::With);
             self.import(ImportKind::Dynamic, specifier, it.span, Vec::new(), attributes);
         }

@@ -72,8 +72,8 @@ fn path_record(path: &str) -> String {
     format!("{}{body}", with_digits_of(with_digits_of(body.len())))
 }
 
-/// One gzip stream, deflated on all cores. The blocks have a fixed size and share no state, so the
-/// number of cores does not show in the result.
+/// One gzip stream of blocks that are deflated apart. A plain encoder gives other bytes, and format 1 of
+/// the lockfile holds the hash of these for each copied folder.
 fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
     let inputs: Vec<_> = bytes.chunks(BLOCK_BYTES).zip(1..).collect();
     let blocks = base::parallel::map(&inputs, |&(input, number)| deflate(input, number == inputs.len()));

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use base::{Result, files, problem};
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use super::pattern;
-use super::rules::{self, Rule, Rules};
+use super::rules::{self, FolderRules, Rule};
 use crate::manifest::Manifest;
 
 /// These outrank `files` and the ignore files. Only `browser`, `main` and `bin` outrank them.
@@ -53,17 +54,17 @@ impl Package {
     }
 
     /// The rules at the root of a package that its author works in, after the `inherited` ones.
-    pub fn rules(&self, mut inherited: Vec<Rule>) -> Result<Rules> {
+    pub fn rules(&self, mut inherited: Vec<Rule>) -> Result<FolderRules> {
         if self.listed.is_none() {
             inherited.extend(rules::from_ignore_file(&self.dir)?);
         }
         inherited.extend(self.manifest_rules()?);
-        Ok(Rules { drop_clutter: true, own: inherited })
+        Ok(FolderRules { drop_clutter: true, own: inherited })
     }
 
     /// The rules at the root of an installed package, which has been through packing once.
-    pub fn installed_rules(&self) -> Result<Rules> {
-        Ok(Rules { drop_clutter: false, own: self.manifest_rules()? })
+    pub fn installed_rules(&self) -> Result<FolderRules> {
+        Ok(FolderRules { drop_clutter: false, own: self.manifest_rules()? })
     }
 
     fn manifest_rules(&self) -> Result<Vec<Rule>> {
@@ -169,17 +170,14 @@ fn bins(dir: &Path, json: &Value) -> BTreeSet<String> {
         Value::Object(commands) => commands.values().filter_map(Value::as_str).map(inside).collect(),
         list => strings(list).map(inside).collect(),
     };
-    if let Some(folder) = json["directories"]["bin"].as_str().filter(|_| bins.is_empty()) {
-        let mut pending = files::children(&dir.join(inside(folder)));
-        while let Some(path) = pending.pop() {
-            if path.is_symlink()
-                || path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'))
-            {
-                continue;
-            }
-            pending.extend(files::children(&path));
-            bins.extend(path.strip_prefix(dir).map(slashed));
-        }
+    if bins.is_empty()
+        && let Some(folder) = json["directories"]["bin"].as_str()
+    {
+        let is_plain = |entry: &DirEntry| {
+            !entry.path_is_symlink() && !entry.file_name().to_string_lossy().starts_with('.')
+        };
+        let entries = WalkDir::new(dir.join(inside(folder))).min_depth(1).into_iter().filter_entry(is_plain);
+        bins.extend(entries.flatten().filter_map(|entry| entry.path().strip_prefix(dir).map(slashed).ok()));
     }
     bins
 }

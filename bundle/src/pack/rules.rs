@@ -69,12 +69,12 @@ impl Rule {
 }
 
 /// The rules of one folder. The last that matches decides.
-pub struct Rules {
+pub struct FolderRules {
     pub drop_clutter: bool,
     pub own: Vec<Rule>,
 }
 
-impl Rules {
+impl FolderRules {
     /// Whether a path is kept, given what the folders above said.
     pub fn keep(&self, slashed: &[&str], ask: Ask, inherited: bool) -> bool {
         let clutter = if self.drop_clutter { &CLUTTER[..] } else { &[] };

@@ -1,9 +1,11 @@
 //! Walks a package, entering only the folders that may hold something to pack.
+//!
+//! It recurses by itself because each folder's rules are asked along with those of all above it.
 
 use base::{Result, problem};
 
 use super::package::Package;
-use super::rules::{self, Ask, IGNORE_FILES, Rule, Rules};
+use super::rules::{self, Ask, FolderRules, IGNORE_FILES, Rule};
 
 const MAX_DEPTH: usize = 100;
 
@@ -12,14 +14,14 @@ struct Level<'a> {
     parent: Option<&'a Level<'a>>,
     /// The names from the root to here, in lower case.
     names: Vec<&'a str>,
-    rules: Rules,
+    rules: FolderRules,
     /// Whether the folder was kept for itself, not just for something in it. Only then can its rules
     /// take back a file that the folders above drop.
     is_kept: bool,
 }
 
 /// The paths that a package's rules keep, without its bundled dependencies.
-pub fn files(package: &Package, rules: Rules) -> Result<Vec<String>> {
+pub fn files(package: &Package, rules: FolderRules) -> Result<Vec<String>> {
     let mut walk = Walk { package, found: Vec::new() };
     let root = Level { parent: None, names: Vec::new(), rules, is_kept: true };
     walk.visit(&root, "", walk.entries("")?)?;
@@ -73,7 +75,7 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn rules_in(&self, prefix: &str, entries: &[fs_err::DirEntry]) -> Result<Rules> {
+    fn rules_in(&self, prefix: &str, entries: &[fs_err::DirEntry]) -> Result<FolderRules> {
         let has = |name: &str| entries.iter().any(|entry| entry.file_name() == name);
         // Under the root of a workspace, npm reads no ignore file that lies beside a package.json.
         let is_member = self.package.has_workspaces() && has("package.json");
@@ -85,7 +87,7 @@ impl Walk<'_> {
         for name in self.package.listed_files_in(prefix) {
             own.push(Rule::parse(&format!("!{name}"))?);
         }
-        Ok(Rules { drop_clutter: true, own })
+        Ok(FolderRules { drop_clutter: true, own })
     }
 }
 

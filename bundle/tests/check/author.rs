@@ -7,12 +7,12 @@ const PATCH: &str = "- insert:\n  - id: mine\n    name: dsh-mine\n";
 const USES_TOOLS: &str = "import { defineTool } from '@deepseek-ai/dsh-tools'; export function apply() {}";
 
 /// A valid bundle in an author's folder, changed by `fields` and `files`.
-struct Draft {
+struct Folder {
     world: World,
     packed: Vec<String>,
 }
 
-impl Draft {
+impl Folder {
     fn new(fields: Value, files: &[(&str, &str)]) -> Self {
         let mut manifest = json!({"name": "dsh-mine", "version": "1.0.0", "type": "module", "main": "index.js",
             "dsh": {"bundle": {"patch": "./patch.yml"}}});
@@ -49,45 +49,47 @@ impl Draft {
 }
 
 fn check_files(files: &[(&str, &str)]) -> Vec<Finding> {
-    Draft::new(json!({}), files).check()
+    Folder::new(json!({}), files).check()
 }
 
 #[test]
 fn only_the_packed_files_count() {
-    let draft = || Draft::new(json!({}), &[]);
-    assert_clean(&draft().check());
-    assert_error(&draft().without("index.js").check(), &["work/patch.yml:2", "no file index.js"]);
-    assert_error(&draft().without("patch.yml").check(), &["work/package.json", "patch.yml"]);
-    assert_error(&Draft::new(json!({"version": 1}), &[]).check(), &["no valid version"]);
+    let folder = || Folder::new(json!({}), &[]);
+    assert_clean(&folder().check());
+    assert_error(&folder().without("index.js").check(), &["work/patch.yml:2", "no file index.js"]);
+    assert_error(&folder().without("patch.yml").check(), &["work/package.json", "patch.yml"]);
+    assert_error(&Folder::new(json!({"version": 1}), &[]).check(), &["no valid version"]);
 }
 
 #[test]
 fn the_tutorial_bundle_only_warns_and_can_be_fixed() {
-    let draft = Draft::new(json!({}), &[("index.js", USES_TOOLS)]);
-    assert_warning(&draft.check(), &["dsh-tools is used but not declared", "--fix"]);
-    assert_eq!(draft.missing_peers(), [("@deepseek-ai/dsh-tools".into(), "^0.1.0-rc.8".into())]);
-    let hostless = author(&draft.world.path("work"), &draft.packed, None, None, &[]).unwrap();
+    let folder = Folder::new(json!({}), &[("index.js", USES_TOOLS)]);
+    assert_warning(&folder.check(), &["dsh-tools is used but not declared", "--fix"]);
+    assert_eq!(folder.missing_peers(), [("@deepseek-ai/dsh-tools".into(), "^0.1.0-rc.8".into())]);
+    let hostless = author(&folder.world.path("work"), &folder.packed, None, None, &[]).unwrap();
     assert_warning(&hostless, &["--fix"]);
 
     let fixed = json!({"peerDependencies": {"@deepseek-ai/dsh-tools": "^0.1.0-rc.8"}});
-    let fixed = Draft::new(fixed, &[("index.js", USES_TOOLS)]);
+    let fixed = Folder::new(fixed, &[("index.js", USES_TOOLS)]);
     assert_clean(&fixed.check());
     assert_eq!(fixed.missing_peers(), []);
 }
 
 #[test]
 fn a_host_package_belongs_under_peers() {
-    let draft =
-        Draft::new(json!({"dependencies": {"@deepseek-ai/dsh-tools": "0.1.x"}}), &[("index.js", USES_TOOLS)]);
-    assert_warning(&draft.check(), &["second copy"]);
-    assert_eq!(draft.missing_peers(), [("@deepseek-ai/dsh-tools".into(), "0.1.x".into())]);
+    let folder = Folder::new(
+        json!({"dependencies": {"@deepseek-ai/dsh-tools": "0.1.x"}}),
+        &[("index.js", USES_TOOLS)],
+    );
+    assert_warning(&folder.check(), &["second copy"]);
+    assert_eq!(folder.missing_peers(), [("@deepseek-ai/dsh-tools".into(), "0.1.x".into())]);
 }
 
 #[test]
 fn an_import_must_be_declared_but_need_not_be_installed() {
     let source = format!("import {{ newer }} from 'lib/part'; {PLUGIN}");
     let files = [("index.js", source.as_str()), ("node_modules/lib/part", "")];
-    let check = |fields| Draft::new(fields, &files).without("node_modules/lib/part").check();
+    let check = |fields| Folder::new(fields, &files).without("node_modules/lib/part").check();
     assert_clean(&check(json!({"dependencies": {"lib": "1"}})));
     assert_error(
         &check(json!({"devDependencies": {"lib": "1"}})),
@@ -97,14 +99,14 @@ fn an_import_must_be_declared_but_need_not_be_installed() {
     assert_warning(&check(json!({"peerDependencies": {"lib": "1"}})), &["only a peer"]);
 
     let newer = format!("import {{ newer }} from 'zod'; {PLUGIN}");
-    assert_clean(&Draft::new(json!({"dependencies": {"zod": "9"}}), &[("index.js", &newer)]).check());
+    assert_clean(&Folder::new(json!({"dependencies": {"zod": "9"}}), &[("index.js", &newer)]).check());
 }
 
 #[test]
 fn a_host_that_the_ranges_exclude_is_not_checked_against() {
     let source = format!("import {{ newer }} from '@deepseek-ai/dsh-tools'; {PLUGIN}");
     let check = |range| {
-        Draft::new(json!({"peerDependencies": {"@deepseek-ai/dsh-tools": range}}), &[("index.js", &source)])
+        Folder::new(json!({"peerDependencies": {"@deepseek-ai/dsh-tools": range}}), &[("index.js", &source)])
             .check()
     };
     assert_warning(&check("^0.2.0"), &["^0.2.0 excludes host 0.1.0-rc.8"]);
@@ -114,8 +116,8 @@ fn a_host_that_the_ranges_exclude_is_not_checked_against() {
 #[test]
 fn local_specs_are_refused() {
     for spec in ["link:../x", "workspace:*", "file:../x", "catalog:"] {
-        assert_error(&Draft::new(json!({"dependencies": {"x": spec}}), &[]).check(), &[spec]);
-        assert_clean(&Draft::new(json!({"devDependencies": {"x": spec}}), &[]).check());
+        assert_error(&Folder::new(json!({"dependencies": {"x": spec}}), &[]).check(), &[spec]);
+        assert_clean(&Folder::new(json!({"devDependencies": {"x": spec}}), &[]).check());
     }
 }
 
@@ -138,7 +140,7 @@ fn the_patch_is_checked_against_the_hosts_rows() {
 
 #[test]
 fn a_plain_plugin_package_is_checked_from_its_entry() {
-    let plain = |source| Draft::new(json!({"dsh": null}), &[("index.js", source)]);
+    let plain = |source| Folder::new(json!({"dsh": null}), &[("index.js", source)]);
     assert_clean(&plain(PLUGIN).check());
     assert_error(&plain(PLUGIN).without("index.js").check(), &["no file index.js"]);
     assert_error(&plain("import './gone.js'; export default class {}").check(), &["gone.js"]);
@@ -148,8 +150,8 @@ fn a_plain_plugin_package_is_checked_from_its_entry() {
 #[test]
 fn build_output_that_git_ignores_needs_a_prepare_script() {
     let ignored = ["index.js".to_owned()];
-    assert_warning(&Draft::new(json!({}), &[]).check_ignoring(&ignored), &["git would lack index.js"]);
-    assert_clean(&Draft::new(json!({"scripts": {"prepare": "tsc"}}), &[]).check_ignoring(&ignored));
+    assert_warning(&Folder::new(json!({}), &[]).check_ignoring(&ignored), &["git would lack index.js"]);
+    assert_clean(&Folder::new(json!({"scripts": {"prepare": "tsc"}}), &[]).check_ignoring(&ignored));
 }
 
 #[test]

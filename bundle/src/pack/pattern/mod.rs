@@ -1,4 +1,8 @@
 //! Globs in npm's dialect. Case never matters: callers give names in lower case.
+//!
+//! `globset` and `glob` know neither `!(a|b)`, which `files` lists use to leave tests out, nor `{1..3}`.
+//! A pattern that is misread publishes a private file or drops a needed one, so the dialect is matched
+//! in full here, and tested against `npm pack`.
 
 mod braces;
 mod name;

@@ -9,14 +9,14 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 use oxc_syntax::module_record::ExportExportName;
 
-use super::resolve::Rules;
+use super::resolve::Loader;
 use super::{nesting, visitor::Visitor};
 
 const BASE_STACK_BYTES: usize = 16 << 20;
 const STACK_BYTES_PER_LEVEL: usize = 4 << 10;
 
 #[derive(Default)]
-pub struct Source {
+pub struct Parsed {
     pub is_esm: bool,
     pub imports: Vec<Import>,
     /// An ES module's own exports, without those of `export *`.
@@ -61,8 +61,8 @@ pub enum ImportKind {
 }
 
 impl ImportKind {
-    pub fn rules(self) -> Rules {
-        if matches!(self, Self::Require | Self::CustomRequire) { Rules::Require } else { Rules::Import }
+    pub fn loader(self) -> Loader {
+        if matches!(self, Self::Require | Self::CustomRequire) { Loader::Require } else { Loader::Import }
     }
 
     pub fn is_certain(self) -> bool {
@@ -70,7 +70,7 @@ impl ImportKind {
     }
 }
 
-impl Source {
+impl Parsed {
     /// `None` when the text nests too deeply to parse.
     pub fn parse(text: &str, source_type: SourceType) -> Option<Self> {
         let depth = Some(nesting::depth(text, source_type.is_typescript()))
@@ -79,7 +79,7 @@ impl Source {
     }
 }
 
-fn parse(text: &str, source_type: SourceType) -> Source {
+fn parse(text: &str, source_type: SourceType) -> Parsed {
     let allocator = Allocator::default();
     let options = ParseOptions { preserve_parens: false, ..ParseOptions::default() };
     let parsed = Parser::new(&allocator, text, source_type).with_options(options).parse();
