@@ -8,7 +8,7 @@ use layers::{Row, RowState, Tree, Value};
 
 use super::Checker;
 use super::imports::Site;
-use super::modules::is_script;
+use super::modules::{folder_of, is_script};
 use super::resolve::{Loader, Resolved, package_name};
 
 const BUILTINS: [&str; 2] = ["cordis:group", "cordis:include"];
@@ -37,7 +37,9 @@ impl Checker {
                 );
             }
             if !trusted(row.layer) {
-                let (folder, failure) = (self.profile.clone(), format!("{label} cannot load {name:?}"));
+                let is_presets_file = name.starts_with('.') && row.file.ends_with(super::agent::COMPOSITION);
+                let folder = if is_presets_file { folder_of(row.file) } else { &self.profile }.to_owned();
+                let failure = format!("{label} cannot load {name:?}");
                 let (file, line, loader) = (row.file, row.line, Loader::Import);
                 self.plugin(&Site {
                     specifier: name,

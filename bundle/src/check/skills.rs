@@ -1,11 +1,12 @@
 //! Finds the skills that dsh would drop with only a line in its log.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use base::{Finding, Problem, Result, files, problem, text};
 use layers::{Value, yaml};
 
+const SKILL: &str = "SKILL.md";
 const FENCE: &str = "---";
 const SWITCHES: [&str; 2] = ["disable-model-invocation", "user-invocable"];
 const RETIRED_KEYS: [(&str, &str); 3] = [
@@ -20,17 +21,49 @@ pub fn skills(roots: &[PathBuf]) -> Vec<Finding> {
     distinct.flat_map(|(_, root)| in_root(root)).collect()
 }
 
+/// Checks a root's files, given by their paths in it, and finds the skills that dsh never sees.
+pub(super) fn among(root: &Path, files: &BTreeMap<&str, &[u8]>) -> Vec<Finding> {
+    let (mut candidates, mut unseen) = (Vec::new(), Vec::new());
+    for (path, bytes) in files {
+        let file = files::clean(root.join(path));
+        match path.split('/').collect::<Vec<_>>()[..] {
+            [name] if name.ends_with(".md") => candidates.push((file, false, Ok(bytes.to_vec()))),
+            [_, SKILL] => candidates.push((file, true, Ok(bytes.to_vec()))),
+            // Inside a skill, it is one of that skill's resources.
+            [top, .., name, SKILL] if !files.contains_key(format!("{top}/{SKILL}").as_str()) => {
+                let problem = problem!("it looks only one folder deep").at(file, 1);
+                unseen.push(dropped(problem.hint(format!("move the folder to skills/{name}"))));
+            }
+            [top, name] if name.eq_ignore_ascii_case(SKILL) => {
+                let problem = problem!("on Linux it finds only a file named {SKILL}").at(file, 1);
+                unseen.push(dropped(problem.hint(format!("rename it to skills/{top}/{SKILL}"))));
+            }
+            _ => {}
+        }
+    }
+    [check(candidates), unseen].concat()
+}
+
 fn in_root(root: &Path) -> Vec<Finding> {
+    let mut candidates = Vec::new();
+    for entry in files::children(root) {
+        let is_folder = entry.is_dir();
+        let file = if is_folder { entry.join(SKILL) } else { entry };
+        if file.is_file() && file.extension().is_some_and(|extension| extension == "md") {
+            let content = files::read(&file);
+            candidates.push((file, is_folder, content));
+        }
+    }
+    check(candidates)
+}
+
+/// Each candidate is a file, whether it has a folder of its own, and its content.
+fn check(candidates: Vec<(PathBuf, bool, Result<Vec<u8>>)>) -> Vec<Finding> {
     let mut findings = Vec::new();
     // A skill may override one in a later root on purpose, but hardly one beside it.
     let mut files_by_name = HashMap::new();
-    for entry in files::children(root) {
-        let is_folder = entry.is_dir();
-        let file = if is_folder { entry.join("SKILL.md") } else { entry };
-        if !file.is_file() || file.extension().is_none_or(|extension| extension != "md") {
-            continue;
-        }
-        match read_name(&file) {
+    for (file, is_folder, content) in candidates {
+        match content.map_err(dropped).and_then(|bytes| read_name(&file, &bytes)) {
             Ok(Some(name)) => {
                 findings.extend(files_by_name.insert(name.clone(), file.clone()).map(|other| {
                     let problem =
@@ -56,14 +89,13 @@ fn dropped(problem: Problem) -> Finding {
 }
 
 /// The skill's name; `None` for a file with no front matter.
-fn read_name(file: &Path) -> Result<Option<String>, Finding> {
-    let bytes = files::read(file).map_err(dropped)?;
-    let text = text::decode(&bytes, file).map_err(dropped)?;
+fn read_name(file: &Path, bytes: &[u8]) -> Result<Option<String>, Finding> {
+    let text = text::decode(bytes, file).map_err(dropped)?;
     let here = |line, problem: Problem, hint: &str| Err(dropped(problem.at(file, line).hint(hint)));
     if !text.trim_start().starts_with(FENCE) {
         return Ok(None);
     }
-    if str::from_utf8(&bytes).is_err() {
+    if str::from_utf8(bytes).is_err() {
         return here(1, problem!("it is saved as UTF-16"), "save the file again with the encoding UTF-8");
     }
     let lines: Vec<_> = text.lines().collect();

@@ -1,6 +1,7 @@
 //! The static checks, on temporary folders beside a small fake host.
 
 mod against_node;
+mod agent;
 mod author;
 mod dependencies;
 mod modules;
