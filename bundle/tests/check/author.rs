@@ -64,10 +64,10 @@ fn only_the_packed_files_count() {
 #[test]
 fn the_tutorial_bundle_only_warns_and_can_be_fixed() {
     let folder = Folder::new(json!({}), &[("index.js", USES_TOOLS)]);
-    assert_warning(&folder.check(), &["dsh-tools is used but not declared", "--fix"]);
+    assert_warning(&folder.check(), &["dsh-tools is used but not declared", "RepairPackage"]);
     assert_eq!(folder.missing_peers(), [("@deepseek-ai/dsh-tools".into(), "^0.1.0-rc.8".into())]);
     let hostless = author(&folder.world.path("work"), &folder.packed, None, None, &[]).unwrap();
-    assert_warning(&hostless, &["--fix"]);
+    assert_warning(&hostless, &["RepairPackage"]);
 
     let fixed = json!({"peerDependencies": {"@deepseek-ai/dsh-tools": "^0.1.0-rc.8"}});
     let fixed = Folder::new(fixed, &[("index.js", USES_TOOLS)]);

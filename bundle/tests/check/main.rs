@@ -111,7 +111,9 @@ fn assert_clean(findings: &[Finding]) {
 #[track_caller]
 fn assert_one(findings: &[Finding], severity: Severity, words: &[&str]) {
     let [finding] = findings else { panic!("expected one finding with {words:?}: {findings:#?}") };
-    let text = format!("{} ({})", finding.problem, finding.problem.hint.as_ref().unwrap()).replace('\\', "/");
+    let problem = &finding.problem;
+    let text =
+        format!("{problem} ({}) {:?}", problem.hint.as_ref().unwrap(), problem.remedy).replace('\\', "/");
     assert_eq!(finding.severity, severity, "{text}");
     assert!(words.iter().all(|word| text.contains(word)), "expected {words:?} in: {text}");
 }
