@@ -213,11 +213,13 @@ fn key_changes(old: Option<At>, new: At, show_secrets: bool) -> Vec<KeyChange> {
                 (_, None) => KeyChangeKind::Dropped,
                 _ => KeyChangeKind::Changed,
             };
+            let show = |key: &&str| if show_secrets { (*key).to_owned() } else { secrets::mask_key(key) };
+            let shown_path: Vec<_> = path.iter().map(show).collect();
             changes.push(KeyChange {
-                key: path.join("."),
+                key: shown_path.join("."),
                 kind,
-                old: key::get(shown.0, &path).cloned(),
-                new: key::get(shown.1, &path).cloned(),
+                old: key::get(shown.0, &shown_path).cloned(),
+                new: key::get(shown.1, &shown_path).cloned(),
                 layer: responsible(old, new, &path).to_owned(),
             });
         }

@@ -88,14 +88,19 @@ pub fn explain(
         dropped: Vec::new(),
         won: false,
     };
+    let mut touches =
+        path.as_ref().map_or_else(|| row_touches(&steps, touch), |path| key_touches(&steps, path, touch));
+    if !show_secrets {
+        for key in touches.iter_mut().flat_map(|touch| &mut touch.dropped) {
+            *key = secrets::mask_key(key);
+        }
+    }
     Ok(Explanation {
         row: row.to_owned(),
         name: found.name.map(str::to_owned),
         state: found.state,
         key: path.as_ref().map(|path| path.join(".")),
-        touches: path
-            .as_ref()
-            .map_or_else(|| row_touches(&steps, touch), |path| key_touches(&steps, path, touch)),
+        touches,
         value: shown(found.value),
     })
 }

@@ -45,8 +45,8 @@ fn what_is_certain_to_fail_and_credentials_are_errors() {
             inserting("{id: a, name: demo, config: {b: !!js 1 +}}"),
             "cordis.patch.yml:2: the `!!js` expression of `b`",
         ),
-        (inserting("{id: a, name: demo, config: {apiKey: sk-hunter2hunter2}}"), "looks like a credential"),
-        (demo().file(".env", "KEY=hunter2"), ".env:1: this file would be published"),
+        (inserting("{id: a, name: demo, config: {apiKey: sk-hunter2hunter2}}"), "apiKey holds a secret"),
+        (demo().file(".env", "KEY=hunter2"), ".env:1: this file holds what looks like a secret"),
     ] {
         check(&sandbox, &package, "").exits(1).says(&[words, "1 error,"]).omits("hunter2");
     }

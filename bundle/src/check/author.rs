@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use base::{Finding, Problem, Remedy, Result, Severity, problem};
-use layers::{Dialect, Layer, Map, Tree, Value, compose, secrets, yaml};
+use layers::{Dialect, Layer, Map, Tree, Value, compose, yaml};
 use resolver::{Version, is_valid_name};
 use url::Url;
 
@@ -157,12 +157,6 @@ impl<'a> AuthorCheck<'a> {
             let problem = problem!("dsh cannot read this patch: {}", repair.reason).in_file(&file);
             let problem = problem.hint("save it as one list of entries in UTF-8");
             self.checker.report(Severity::Error, problem.remedy(Remedy::RepairPackage));
-        }
-        for secret in secrets::find(&layer) {
-            let problem =
-                problem!("`{}` holds what looks like a credential", secret.key).at(&file, secret.line);
-            let hint = "remove it, or read it from the environment with `!!js process.env.NAME`";
-            self.checker.report(Severity::Error, problem.hint(hint));
         }
         layer.entries().iter().for_each(|entry| self.absolute_paths(entry, "", &file, 1));
         Some(layer)

@@ -162,6 +162,9 @@ fn credentials_are_errors_that_do_not_repeat_them() {
         (".env", "# keys\nAPI_KEY=hunter22", 2),
         ("app/.env.local", "A=\nB='hunter22'", 2),
         ("app/.npmrc", "//example.com/:_authToken=hunter22", 1),
+        (".envrc", "use nix\nexport KEY=hunter22", 2),
+        ("prod.env", "KEY=hunter22", 1),
+        ("lib/client.js", "\nconst apiKey = 'hunter22hunter22';", 2),
         ("deploy", key.as_str(), 1),
         ("patch.yml", "- id: tools\n  config: {apiKey: hunter22hunter22}", 2),
     ] {

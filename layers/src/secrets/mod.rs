@@ -1,14 +1,23 @@
-//! Finds the secrets that are written into values, and hides them.
+//! The one secret scanner: for values, for files, and for what programs print.
+//!
+//! Format 1 lockfiles hold digests of values without their secrets, so the rules that found those
+//! (`names`, `text` and `javascript`) can never change. Better judgement goes into `judge`.
 
+mod files;
 mod javascript;
+mod judge;
+mod masker;
 mod names;
+mod shapes;
 mod text;
+mod values;
 
-use std::ops::Range;
-
+pub use files::{in_file, in_patch};
+pub use masker::Masker;
 use serde::Serialize;
-pub use text::{is_in_line, strip_url};
+pub use text::strip_url;
 
+use self::values::{Edition, hide};
 use crate::{Layer, Value, yaml};
 
 const MASK: &str = "***";
@@ -29,91 +38,54 @@ impl Secret {
     }
 }
 
-/// The value with `***` for each secret.
-pub fn mask(value: &Value) -> Value {
-    hide(value, MASK).0
+pub fn find(layer: &Layer) -> Vec<Secret> {
+    hide(&layer.entries, Edition::Current, &mut |_| String::new()).found
 }
 
-pub fn find(layer: &Layer) -> Vec<Secret> {
-    hide(&layer.entries, "").1
+/// The value with `***` for each secret.
+pub fn mask(value: &Value) -> Value {
+    hide(value, Edition::Current, &mut |_| MASK.to_owned()).value
+}
+
+/// A map's key as [`mask`] leaves it.
+pub(crate) fn mask_key(key: &str) -> String {
+    text::replace(key, judge::in_key(key), |_| MASK.to_owned())
+}
+
+/// The value with a [`stand_in`] for each secret.
+pub fn with_stand_ins(value: &Value) -> Value {
+    hide(value, Edition::Current, &mut stand_in).value
+}
+
+/// Harmless text of a secret's length and form, for code that checks a key's looks before it starts.
+pub fn stand_in(secret: &str) -> String {
+    let (public, rest) = secret.split_at(shapes::public_start(secret));
+    let filler = if rest.contains(char::is_lowercase) {
+        'a'
+    } else if rest.contains(char::is_alphabetic) {
+        'A'
+    } else {
+        '1'
+    };
+    public.chars().chain(rest.chars().map(|c| if "-_.:/= ".contains(c) { c } else { filler })).collect()
+}
+
+/// Whether an environment variable holds a secret, by its name or by its value.
+pub fn is_variable(name: &str, value: &str) -> bool {
+    let variable = Value::from_iter([(name.to_owned(), value.into())]);
+    mask(&variable) != variable
 }
 
 /// The layer as YAML, with its secrets emptied.
 pub fn blank(layer: &Layer) -> String {
-    yaml::emit(&blanked(&layer.entries))
+    yaml::emit(&hide(&layer.entries, Edition::Current, &mut |_| String::new()).value)
 }
 
-pub(crate) fn blanked(value: &Value) -> Value {
-    hide(value, "").0
+/// What a format 1 lockfile digests: the value with its secrets emptied, by the rules of that day.
+pub fn blanked(value: &Value) -> Value {
+    hide(value, Edition::Format1, &mut |_| String::new()).value
 }
 
-fn hide(value: &Value, replacement: &str) -> (Value, Vec<Secret>) {
-    let mut hider = Hider { replacement, found: Vec::new() };
-    let mut value = value.clone();
-    hider.visit(&mut value, Place { key: "", line: 1, is_secret: false });
-    hider.found.dedup();
-    (value, hider.found)
-}
-
-#[derive(Clone, Copy)]
-struct Place<'a> {
-    key: &'a str,
-    line: usize,
-    /// Whether what surrounds the value says that it is a secret.
-    is_secret: bool,
-}
-
-struct Hider<'a> {
-    replacement: &'a str,
-    found: Vec<Secret>,
-}
-
-impl Hider<'_> {
-    fn visit(&mut self, value: &mut Value, place: Place) {
-        let was_secret = match value {
-            Value::Number(_) if place.is_secret => {
-                *value = self.replacement.into();
-                true
-            }
-            Value::String(string) => self.replace(text::secrets(string, place.is_secret), string),
-            Value::Js(source) => self.replace(javascript::secrets(source, place.is_secret), source),
-            Value::List(items) => {
-                let mut follows_flag = false;
-                for item in items {
-                    let flag = item.as_str().filter(|text| text.starts_with('-'));
-                    let is_secret = place.is_secret || (follows_flag && flag.is_none());
-                    follows_flag = flag.is_some_and(names::is_secret_flag);
-                    self.visit(item, Place { is_secret, ..place });
-                }
-                false
-            }
-            // These list services, one of which is called `credentials`.
-            Value::Map(_) if place.key == "isolate" => false,
-            Value::Map(map) => {
-                // Headers and variables are also listed as `{name: API_KEY, value: ...}`.
-                let named = map.get("name").or(map.get("key")).and_then(Value::as_str);
-                let names_secret = map.get("value").is_some() && named.is_some_and(names::is_secret);
-                for (key, value, line) in map.iter_mut() {
-                    let is_secret = names::is_secret(key)
-                        || (names_secret && key == "value")
-                        || (value.as_str().is_some_and(text::has_random_run) && names::may_be_secret(key))
-                        || (place.is_secret && !names::describes_secret(key));
-                    self.visit(value, Place { key, line: line.unwrap_or(place.line), is_secret });
-                }
-                false
-            }
-            _ => false,
-        };
-        if was_secret {
-            self.found.push(Secret { key: place.key.to_owned(), line: place.line });
-        }
-    }
-
-    fn replace(&self, secrets: Vec<Range<usize>>, string: &mut String) -> bool {
-        let any = !secrets.is_empty();
-        if any {
-            *string = text::replace(string, secrets, self.replacement);
-        }
-        any
-    }
+pub fn is_in_line(line: &str) -> bool {
+    !judge::in_line(line, false).is_empty()
 }

@@ -22,36 +22,36 @@ pub fn strip_url(url: &str) -> Cow<'_, str> {
             let kept = pairs.filter(|pair| !is_secret(pair)).collect::<Vec<_>>().join("&");
             cuts.retain(|cut| cut.end <= mark);
             let separator = if kept.is_empty() { "" } else { "?" };
-            return format!("{}{separator}{kept}{}", replace(&url[..mark], cuts, ""), &url[end..]).into();
+            return format!(
+                "{}{separator}{kept}{}",
+                replace(&url[..mark], cuts, |_| String::new()),
+                &url[end..]
+            )
+            .into();
         }
     }
-    if cuts.is_empty() { url.into() } else { replace(url, cuts, "").into() }
-}
-
-/// Whether a line of any kind of file, or a comment, plainly holds a secret. Code says `token = x`
-/// all the time, so a value counts only if it looks made up at random.
-pub fn is_in_line(line: &str) -> bool {
-    let is_random = |range: Range<usize>| {
-        let value = &line[range];
-        value.len() >= SHORTEST_RANDOM
-            && value.contains(|c: char| c.is_ascii_digit())
-            && value.chars().all(|c| is_name_character(c) || "+/=!@#%".contains(c))
-    };
-    credentials(line).any(|(_, secret)| is_literal(&line[secret]))
-        || line.split(is_word_end).any(is_known_key)
-        || line.trim_start().starts_with("-----BEGIN") && line.contains(PRIVATE_KEY)
-        || assignments(line).into_iter().chain(pairs(line, false)).chain(words(line)).any(is_random)
+    if cuts.is_empty() { url.into() } else { replace(url, cuts, |_| String::new()).into() }
 }
 
 /// Replaces ranges that may overlap.
-pub(super) fn replace(text: &str, mut ranges: Vec<Range<usize>>, replacement: &str) -> String {
+pub(super) fn replace(
+    text: &str,
+    mut ranges: Vec<Range<usize>>,
+    mut replacement: impl FnMut(&str) -> String,
+) -> String {
     ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
     let (mut out, mut done) = (String::new(), 0);
     for range in ranges {
-        if range.start >= done {
-            out.extend([&text[done..range.start], replacement]);
-        }
-        done = done.max(range.end);
+        out += &text[done..range.start];
+        done = range.end;
+        out += &replacement(&text[range]);
     }
     out + &text[done..]
 }
@@ -64,7 +64,7 @@ pub(super) fn secrets(text: &str, is_secret: bool) -> Vec<Range<usize>> {
     let mut found: Vec<_> = credentials(text).map(|(_, secret)| secret).collect();
     found.extend(assignments(text));
     found.extend(words(text));
-    found.extend(pairs(text, true));
+    found.extend(json_pairs(text));
     if let Some((name, value)) = text.split_once(':')
         && is_header(name, value)
     {
@@ -113,7 +113,7 @@ fn is_header(name: &str, value: &str) -> bool {
 }
 
 /// For each URL with credentials, the part to cut out of it and the part that is secret.
-fn credentials(text: &str) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+pub(super) fn credentials(text: &str) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
     text.match_indices(':').filter(|&(at, _)| text[at..].starts_with("://")).filter_map(|(at, _)| {
         let start = at + "://".len();
         let authority = text[start..].split(|c: char| c.is_whitespace() || "/?#\"".contains(c)).next()?;
@@ -148,20 +148,14 @@ fn assignments(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// The values of `"token": "x"` and, unless `only_json`, of `token: x` and `token = 'x'`.
-fn pairs(text: &str, only_json: bool) -> impl Iterator<Item = Range<usize>> {
-    const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// The values of `"token": "x"`.
+fn json_pairs(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.match_indices([':', '=']).filter_map(move |(at, _)| {
-        let (before, rest) = (text[..at].trim_end_matches(' '), text[at + 1..].trim_start_matches(' '));
-        if only_json && !(before.ends_with('"') && rest.starts_with('"')) {
-            return None;
-        }
-        let name = before.strip_suffix(QUOTES).unwrap_or(before).rsplit(|c| !is_name_character(c)).next()?;
-        names::is_secret(name).then_some(())?;
-        let quote = rest.chars().next().filter(|c| QUOTES.contains(c));
-        let start = text.len() - rest.len() + usize::from(quote.is_some());
-        let ends = |c: char| quote.map_or(c.is_whitespace() || ",;}".contains(c), |quote| c == quote);
-        Some(start..text[start..].find(ends).map_or(text.len(), |length| start + length))
+        let before = text[..at].trim_end_matches(' ').strip_suffix('"')?;
+        let value = text[at + 1..].trim_start_matches(' ').strip_prefix('"')?;
+        let start = text.len() - value.len();
+        let name = before.rsplit(|c| !is_name_character(c)).next()?;
+        names::is_secret(name).then(|| start..start + value.find('"').unwrap_or(value.len()))
     })
 }
 

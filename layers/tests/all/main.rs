@@ -2,6 +2,7 @@ mod compose;
 mod diff;
 mod edit;
 mod explain;
+mod format_1;
 mod layer;
 mod limits;
 mod rules;
