@@ -217,8 +217,12 @@ impl Tree {
     }
 
     fn header(&self, origin: &Origin) -> String {
+        let mut layers: Vec<_> =
+            [origin.layer].into_iter().chain(origin.changed_by.iter().copied()).collect();
+        // The several patch files of one bundle are one layer to the host.
+        layers.dedup_by(|a, b| self.label(*a) == self.label(*b) && self.file(*a) != self.file(*b));
         let mut header = self.label(origin.layer).to_owned();
-        for (index, &layer) in origin.changed_by.iter().enumerate() {
+        for (index, &layer) in layers[1..].iter().enumerate() {
             header.extend([if index == 0 { PATCHED_BY } else { ", " }, self.label(layer)]);
         }
         header

@@ -1,5 +1,6 @@
 //! .npmrc, the metadata cache, downloads and publishing.
 
+mod catalogue;
 mod http;
 mod metadata;
 mod npmrc;
@@ -15,6 +16,7 @@ use base::{Code, Result, problem};
 use resolver::{Detail, Freshness, Version};
 use url::Url;
 
+pub use crate::catalogue::Listing;
 use crate::http::Http;
 pub use crate::npmrc::workspace_keys;
 pub use crate::publish::Release;

@@ -15,6 +15,9 @@ const TEMPLATES: [(&str, Release, &[&str]); 5] = [
     ("sdk-minimal", (0, 1, 5), &["@deepseek-ai/dsh-sdk-minimal"]),
 ];
 
+/// Each bundle that the host takes off a profile's list, and the first release that does.
+const RETIRED_BUNDLES: [(&str, Release); 1] = [("@deepseek-ai/dsh-experimental-schedule-bundle", (0, 2, 1))];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Behaviour {
     /// An inserted row's path becomes a `file://` URL, resolved beside its patch file.
@@ -29,7 +32,15 @@ pub struct Behaviour {
     pub engines_decide: bool,
     /// Any failing or waiting row stops the boot, and not only a core row.
     pub failing_row_stops_boot: bool,
-    /// No profile may be named `desktop`.
+    /// A bundle that is missing, unreadable or incompatible is left out, and the rest boots.
+    pub skips_bundles: bool,
+    /// A change to the list of bundles takes effect without a restart.
+    pub live_bundles: bool,
+    /// A linked plugin gets the host's packages that it lists as peers, without dshpin's hook.
+    pub supplies_linked_peers: bool,
+    /// Settings live in each profile's patch, and a boot moves settings.yaml there.
+    pub imports_settings: bool,
+    /// No profile may be named `desktop`, in any letter case.
     pub reserves_desktop: bool,
     /// The host answers `--dump-config-schema`.
     pub dumps_schema: bool,
@@ -58,9 +69,13 @@ impl Behaviour {
             file_urls: release >= (0, 1, 3),
             core_schema: after("0.2.2-rc.3"),
             patch_lists: release >= (0, 1, 7),
-            platform_layers: release >= (0, 2, 0),
+            platform_layers: after("0.2.1-rc.2"),
             engines_decide: after("0.2.1-alpha.3"),
-            failing_row_stops_boot: release <= (0, 1, 3),
+            failing_row_stops_boot: release <= (0, 1, 5),
+            skips_bundles: release >= (0, 1, 7),
+            live_bundles: release >= (0, 1, 7),
+            supplies_linked_peers: release >= (0, 1, 7),
+            imports_settings: release >= (0, 1, 7),
             reserves_desktop: release >= (0, 1, 5),
             dumps_schema: release >= (0, 1, 7),
             reads_patch_reload: release == (0, 1, 5),
@@ -73,6 +88,10 @@ impl Behaviour {
     pub fn template(&self, name: &str) -> Option<&'static [&'static str]> {
         let found = TEMPLATES.iter().find(|(template, since, _)| *template == name && self.release >= *since);
         found.map(|(_, _, bundles)| *bundles)
+    }
+
+    pub fn has_retired(&self, bundle: &str) -> bool {
+        RETIRED_BUNDLES.iter().any(|(name, since)| *name == bundle && self.release >= *since)
     }
 
     /// Whether any host has a template of this name.
@@ -96,11 +115,13 @@ mod tests {
         };
         flips("0.1.0-rc.8", "0.1.1-rc.2", |host| host.reads_versioned_credentials);
         flips("0.1.2", "0.1.3-alpha.1", |host| host.file_urls);
-        flips("0.1.3", "0.1.5-rc.2", |host| !host.failing_row_stops_boot);
+        flips("0.1.5-rc.2", "0.1.6-alpha.1", |host| !host.failing_row_stops_boot);
         flips("0.1.3", "0.1.5-rc.2", |host| host.reserves_desktop && host.reads_patch_reload);
         flips("0.1.5", "0.1.6-alpha.1", |host| !host.reads_patch_reload);
         flips("0.1.6", "0.1.7-rc.1", |host| host.patch_lists && host.dumps_schema);
-        flips("0.1.7", "0.2.0-alpha.1", |host| host.platform_layers);
+        flips("0.1.6", "0.1.7-rc.1", |host| host.skips_bundles && host.imports_settings);
+        flips("0.2.0-rc.2", "0.2.1-alpha.1", |host| host.has_retired(RETIRED_BUNDLES[0].0));
+        flips("0.2.1-rc.2", "0.2.2-alpha.1", |host| host.platform_layers);
         flips("0.2.1-alpha.3", "0.2.1-alpha.4", |host| host.engines_decide);
         flips("0.2.2-rc.3", "0.2.2-rc.10", |host| host.core_schema);
     }

@@ -23,15 +23,15 @@ fn an_inserted_path_becomes_a_url_beside_its_patch() {
 fn a_bundle_may_have_several_patches() {
     let package = Package::bundle("a", "1.0.0").file("more.yml", "- {id: a, config: second}\n");
     let package = package.set("/dsh/bundle/patch", json!(["./cordis.patch.yml", "./more.yml"]));
-    dump_on("0.1.7", package.clone()).ok().says(&["config: second"]);
+    dump_on("0.1.7", package.clone()).ok().says(&["# == a\n", "config: second"]);
     dump_on("0.1.6", package).exits(1);
 }
 
 #[test]
 fn a_layer_may_be_for_other_platforms() {
     let package = Package::bundle("a", "1.0.0").set("/dsh/bundle/platforms", json!(["aix"]));
-    dump_on("0.2.0", package.clone()).ok().omits("id: a");
-    dump_on("0.1.7", package).ok().says(&["id: a"]);
+    dump_on("0.2.2", package.clone()).ok().omits("id: a");
+    dump_on("0.2.1-rc.2", package).ok().says(&["id: a"]);
 }
 
 #[test]

@@ -108,6 +108,7 @@ impl Sandbox {
             .env("npm_config_globalconfig", self.root.join("global.npmrc"))
             .env("DSH_TELEMETRY_DISABLED", "1");
         command.envs(["npm_config_registry", "pnpm_config_registry"].map(|name| (name, &self.registry.url)));
+        command.env("DSHM_REGISTRY_URL", format!("{}plugins.json", self.registry.url));
         command.env("NODEJS_ORG_MIRROR", format!("{}node", self.registry.url));
         command
     }
