@@ -1,6 +1,7 @@
 // Loaded with --import ahead of either host, and in the workers that they start.
 import module from "node:module";
 import { isMainThread } from "node:worker_threads";
+import { startBootCache } from "./boot-cache/index.mjs";
 import { installResolver } from "./resolve.mjs";
 import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
 
@@ -10,6 +11,7 @@ import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
  * @property {string} home
  * @property {string} profile
  * @property {string} compileCache
+ * @property {import("./boot-cache/index.mjs").BootCache | null} bootCache
  * @property {string[] | null} onPatchEdit
  * @property {boolean} probe
  */
@@ -28,6 +30,7 @@ if (isMainThread) {
   setTimeout(() => module.flushCompileCache?.(), 10_000).unref();
   tolerateMarkedManifests();
   tolerateRacingHosts(settings.home);
+  if (settings.bootCache) await startBootCache(settings, settings.bootCache);
   if (settings.onPatchEdit) {
     const { watchPatches } = await import("./patch-watch.mjs");
     watchPatches([settings.profile, settings.home], settings.onPatchEdit);

@@ -16,6 +16,14 @@ let hostURL = "";
 let profile = "";
 let profiles = "";
 
+/**
+ * Whether a specifier leads into the host, whoever imports it, if the host has that package.
+ * @param {string} specifier
+ */
+export function isHostOwned(specifier) {
+  return HOST_OWNED.test(PACKAGE_NAME.exec(specifier)?.[0] ?? "");
+}
+
 /** @param {Folders} folders */
 export function initialize(folders) {
   hostModules = realpathSync(folders.hostModules);
@@ -94,7 +102,7 @@ function* origins(specifier, parentURL) {
  */
 function* contexts(specifier, context) {
   let { parentURL = "" } = context;
-  if (parentURL.startsWith(OWN_FOLDER) && !specifier.startsWith("./")) {
+  if (parentURL.startsWith(OWN_FOLDER) && !specifier.startsWith(".")) {
     parentURL = pathToFileURL(profile + sep).href;
   }
   for (const origin of origins(specifier, parentURL)) {

@@ -9,6 +9,17 @@ macro_rules! scripts {
 }
 
 const SCRIPTS: &[(&str, &str)] = scripts![
+    "boot-cache/build.mjs",
+    "boot-cache/bundle.mjs",
+    "boot-cache/index.mjs",
+    "boot-cache/links.mjs",
+    "boot-cache/modules.mjs",
+    "boot-cache/names.mjs",
+    "boot-cache/record.mjs",
+    "boot-cache/rolldown.mjs",
+    "boot-cache/source.mjs",
+    "boot-cache/use.mjs",
+    "boot-cache/wrap.mjs",
     "channel.mjs",
     "minimal.mjs",
     "patch-watch.mjs",
@@ -38,13 +49,18 @@ pub fn folder(cache: &Path) -> Result<PathBuf> {
 mod tests {
     use super::*;
 
+    /// The text of each file below a folder.
+    fn contents(path: &Path) -> Vec<String> {
+        if path.is_file() {
+            return vec![std::fs::read_to_string(path).unwrap()];
+        }
+        files::children(path).iter().flat_map(|child| contents(child)).collect()
+    }
+
     #[test]
     fn every_script_is_written_and_a_damaged_one_is_restored() {
         let cache = tempfile::tempdir().unwrap();
         std::fs::write(folder(cache.path()).unwrap().join("rows.mjs"), "").unwrap();
-        let contents = |folder: &Path| -> Vec<_> {
-            files::children(folder).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect()
-        };
         let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("js");
         assert_eq!(contents(&folder(cache.path()).unwrap()), contents(&sources));
     }

@@ -1,0 +1,110 @@
+// The program that makes a boot cache: node build.mjs BUNDLER_MODULES HOST_MODULES RECORDING CACHE
+import { readFileSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { deserialize, serialize } from "node:v8";
+import { bundle } from "./bundle.mjs";
+import { BUNDLE, HostNames, request } from "./names.mjs";
+import { readSource } from "./source.mjs";
+import { wrap } from "./wrap.mjs";
+
+/** Packages that export one function, load a large native library, and are not used while the host starts. */
+const DEFERRED = new Set(["sharp"]);
+
+const [hostModules, recordingFile, cacheFile] = process.argv.slice(3);
+const host = new HostNames(hostModules);
+/** @type {import("./names.mjs").Recording} */
+const { resolved, formats } = deserialize(readFileSync(recordingFile));
+
+const modules = readModules();
+dropUnfit();
+writeFileSync(cacheFile, serialize(await assemble()));
+// A module may have left a timer running.
+process.exit();
+
+/** @param {string} id */
+function isOwn(id) {
+  return id.startsWith("@deepseek-ai/");
+}
+
+/**
+ * The id that an import led to.
+ * @param {string} specifier
+ * @param {string} importer
+ */
+function target(specifier, importer) {
+  if (isBuiltin(specifier)) return specifier.replace(/^(node:)?/, "node:");
+  return resolved.get(request(specifier, importer, false)) ?? "";
+}
+
+/** The recorded ES modules and JSON files. CommonJS files stay with Node. */
+function readModules() {
+  /** @type {Map<string, {text: string, imports: string[]}>} */
+  const found = new Map();
+  for (const [id, format] of formats) {
+    // A URL with a query asks for a second instance.
+    if (/[?#]/.test(id)) continue;
+    const original = readFileSync(host.path(id), "utf8");
+    if (format === "json" && !isOwn(id)) found.set(id, { text: original, imports: [] });
+    const source = format === "module" && readSource(original);
+    if (!source) continue;
+    const text = isOwn(id) ? wrap(source, (specifier) => target(specifier, id)) : source.text;
+    if (text !== undefined) found.set(id, { text, imports: source.specifiers.map((each) => target(each, id)) });
+  }
+  return found;
+}
+
+/** Leaves to Node each module that would have to wait for Node's loader, and so those that import it. */
+function dropUnfit() {
+  const count = modules.size;
+  for (const [id, { imports }] of modules) {
+    /** @param {string} other */
+    const isAtHand = (other) =>
+      isBuiltin(other) || formats.get(other) === "commonjs" || (modules.has(other) && (isOwn(id) || !isOwn(other)));
+    // The bundler can order a cycle, and `wrap` cannot.
+    if (!imports.every(isAtHand) || (isOwn(id) && isInCycle(id))) modules.delete(id);
+  }
+  if (modules.size < count) dropUnfit();
+}
+
+/** @param {string} id */
+function isInCycle(id) {
+  const reached = new Set(modules.get(id)?.imports);
+  for (const each of reached) modules.get(each)?.imports.forEach((next) => reached.add(next));
+  return reached.has(id);
+}
+
+/** @returns {Promise<import("./names.mjs").Cache>} */
+async function assemble() {
+  const ids = [...modules.keys()];
+  const exports = new Map(await Promise.all(ids.map(async (id) => /** @type {const} */ ([id, await exportNames(id)]))));
+
+  const scripts = new Map();
+  const thirdParty = new Map();
+  for (const [id, { text }] of modules) {
+    if (isOwn(id)) scripts.set(id, script(text));
+    else thirdParty.set(id, text);
+  }
+  scripts.set(BUNDLE, script(await bundle(thirdParty, target)));
+
+  const deferred = new Set();
+  for (const [key, id] of resolved) {
+    const [, specifier, importer] = key.split(" ");
+    if (DEFERRED.has(specifier) && exports.get(id)?.join() === "default") deferred.add(id);
+    // A cached module has the ids of its imports written into it.
+    if (modules.get(importer)?.imports.includes(id)) resolved.delete(key);
+  }
+  return { resolved, exports, deferred, scripts };
+}
+
+/** @param {string} id */
+async function exportNames(id) {
+  return formats.get(id) === "json" ? ["default"] : Object.keys(await import(host.url(id)));
+}
+
+/**
+ * The copy takes one byte a character where it can. A piece of a wide string would stay wide.
+ * @param {string} text
+ */
+function script(text) {
+  return { source: Buffer.from(text).toString() };
+}

@@ -1,0 +1,33 @@
+// Notes what a boot loads from the host, and how each request for it was resolved.
+import { writeFileSync } from "node:fs";
+import module from "node:module";
+import { serialize } from "node:v8";
+import { HostNames, isRequire, request } from "./names.mjs";
+
+/**
+ * @param {import("../preload.mjs").Settings} settings
+ * @param {string} file Where the recording is written when the host exits.
+ */
+export function recordBoot({ hostModules }, file) {
+  const host = new HostNames(hostModules);
+  /** @type {import("./names.mjs").Recording} */
+  const recording = { resolved: new Map(), formats: new Map() };
+
+  module.registerHooks({
+    resolve(specifier, context, next) {
+      const key = request(specifier, host.id(context.parentURL), isRequire(context));
+      const found = next(specifier, context);
+      const id = host.id(found.url);
+      if (key && id) recording.resolved.set(key, id);
+      return found;
+    },
+    load(url, context, next) {
+      const loaded = next(url, context);
+      const id = host.id(url);
+      if (id && !isRequire(context)) recording.formats.set(id, String(loaded.format));
+      return loaded;
+    },
+  });
+
+  process.on("exit", () => writeFileSync(file, serialize(recording)));
+}
