@@ -22,6 +22,11 @@ pub fn decode<'a>(bytes: &'a [u8], file: &Path) -> Result<Cow<'a, str>> {
     }
 }
 
+/// As [`decode`], but with U+FFFD for what is not text, as Node reads it. Never for text to be saved again.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 pub fn read(file: &Path) -> Result<String> {
     Ok(decode(&files::read(file)?, file)?.into_owned())
 }
@@ -33,7 +38,7 @@ pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
         return Err(limit.in_file(file).hint("check that this is the right file"));
     }
     let text = decode(bytes, file)?;
-    serde_json::from_str(&text).map_err(|error| {
+    serde_json::from_str(&without_lone_surrogates(&text)).map_err(|error| {
         let line = error.line().max(1);
         let problem = match text.lines().nth(line - 1).unwrap_or_default().trim_start().get(..2) {
             Some("<<") => problem!("the file has git conflict markers")
@@ -47,6 +52,24 @@ pub fn parse_json<T: DeserializeOwned>(bytes: &[u8], file: &Path) -> Result<T> {
     })
 }
 
+/// JavaScript writes half an emoji as `\ud83d` where it has cut a text short. Rust's strings cannot hold that.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut done) = (Cow::Borrowed(json), 0);
+    for (at, _) in json.match_indices('\\') {
+        if at < done {
+            continue;
+        }
+        done = at + 2;
+        match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => done = at + 12,
+            (Some(0xd800..0xe000), _) => mended.to_mut().replace_range(at + 2..at + 6, "fffd"),
+            _ => {}
+        }
+    }
+    mended
+}
+
 pub fn read_json<T: DeserializeOwned>(file: &Path) -> Result<T> {
     parse_json(&files::read(file)?, file)
 }
@@ -56,13 +79,19 @@ pub fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
-/// Escapes control characters, so that text from a package or a file cannot drive the terminal.
+/// Whether a character can drive the terminal, break the line or reorder it.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes what [is unprintable](is_unprintable) in text from a package or a file.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let unsafe_char = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if !text.contains(unsafe_char) {
+    let is_escaped = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
+    if !text.contains(is_escaped) {
         return text.into();
     }
-    text.chars().map(|c| if unsafe_char(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    text.chars().map(|c| if is_escaped(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
 /// The candidate that `typed` is most likely a slip for.

@@ -58,7 +58,7 @@ impl Http {
         Self { npmrc, clients: Default::default() }
     }
 
-    /// `None` for a 404. Retries what may pass: a broken connection, 408, 429 and 5xx.
+    /// `None` for a 404 or 410. Retries what may pass: a broken connection, 408, 429 and 5xx.
     pub fn get<T>(
         &self,
         url: &Url,
@@ -76,13 +76,20 @@ impl Http {
                 Err(cause) => unreachable(url, &cause),
                 Ok(response) => match response.status().as_u16() {
                     200..=299 | 304 => {
+                        // Without a length, an answer that was cut short ends just like a whole one.
+                        let may_be_cut = response.content_length().is_none();
                         let mut body = Body { response, broke: None };
                         match (consume(&mut body), body.broke) {
                             (Err(_), Some(cause)) => unreachable(url, &cause),
+                            (Err(problem), None)
+                                if may_be_cut && matches!(problem.code, Code::Network | Code::Integrity) =>
+                            {
+                                problem
+                            }
                             (outcome, _) => return Ok(Some(outcome?)),
                         }
                     }
-                    404 => return Ok(None),
+                    404 | 410 => return Ok(None),
                     408 | 429 | 500..=599 => {
                         wait = retry_after(&response).unwrap_or(wait);
                         self.refusal(url, name, response.status())
@@ -138,7 +145,8 @@ impl Http {
 
     pub fn refusal(&self, url: &Url, name: Option<&str>, status: StatusCode) -> Problem {
         let place = &url[url::Position::BeforeHost..url::Position::AfterPort];
-        let code = if matches!(status.as_u16(), 401 | 403) { Code::Unauthorized } else { Code::Network };
+        let code =
+            if matches!(status.as_u16(), 401 | 403 | 451) { Code::Unauthorized } else { Code::Network };
         problem!("{} answered {status}", shown(url)).code(code).hint(
             match (status.as_u16(), self.npmrc.authorization(url, name)) {
                 (401 | 403, None) => {

@@ -71,7 +71,12 @@ impl Registry {
 
     /// The registry that serves a package, without credentials.
     pub fn url_for(&self, name: &str) -> Result<&Url> {
-        Ok(self.http()?.npmrc.registry(name))
+        self.http()?.npmrc.registry(name)
+    }
+
+    /// The `npm_config_*` variables for a package's scripts. They hold no credential.
+    pub fn script_variables(&self) -> Result<Vec<(String, String)>> {
+        Ok(self.http()?.npmrc.script_variables())
     }
 
     fn document_url(&self, name: &str) -> Result<Url> {

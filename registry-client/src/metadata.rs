@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use base::{Code, Result, files, problem};
+use base::{Code, Result, files, problem, text};
 use reqwest::StatusCode;
 use reqwest::header::{CACHE_CONTROL, ETAG, HeaderMap};
 use resolver::{Detail, Freshness, Packument};
@@ -123,9 +123,11 @@ impl Registry {
             let expected = body.response.content_length().unwrap_or(0).min(MAX_DOCUMENT_BYTES);
             let mut content = Vec::with_capacity(expected as usize);
             if body.take(MAX_DOCUMENT_BYTES).read_to_end(&mut content)? as u64 == MAX_DOCUMENT_BYTES {
-                return Err(unreadable(&format!("it is over {} MiB", MAX_DOCUMENT_BYTES >> 20)));
+                return Err(unreadable(&format!("it is over {} MiB", MAX_DOCUMENT_BYTES >> 20))
+                    .code(Code::InvalidFile));
             }
-            let json = String::from_utf8(content).map_err(|error| unreadable(&error))?;
+            let json = String::from_utf8(content)
+                .unwrap_or_else(|error| text::decode_lossy(error.as_bytes()).into_owned());
             let packument = Packument::parse(name, json).map_err(|error| unreadable(&error))?;
             // A cache that cannot be written costs only time.
             _ = files::write_cache_parts(

@@ -4,92 +4,84 @@
 use std::collections::BTreeMap;
 
 use base::{Result, problem};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{Edge, EdgeKind, Package, Source, Version, is_valid_name};
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Manifest {
-    name: Value,
-    version: Value,
-    dependencies: Value,
-    optional_dependencies: Value,
-    peer_dependencies: Value,
-    peer_dependencies_meta: Value,
-    bundle_dependencies: Value,
-    bundled_dependencies: Value,
-    engines: Value,
-    os: Value,
-    cpu: Value,
-    libc: Value,
-    deprecated: Value,
-    dist: Dist,
-}
+/// Each algorithm with the length of its digests, strongest first.
+const DIGESTS: [(&str, usize); 4] = [("sha512-", 64), ("sha384-", 48), ("sha256-", 32), ("sha1-", 20)];
 
 #[derive(Clone, Debug, Default, Deserialize)]
-struct Dist {
-    tarball: Option<String>,
-    integrity: Option<String>,
-    shasum: Option<String>,
-}
+#[serde(transparent)]
+pub struct Manifest(Map<String, Value>);
 
 impl Manifest {
+    fn field(&self, name: &str) -> &Value {
+        self.0.get(name).unwrap_or(&Value::Null)
+    }
+
     pub fn name(&self) -> Option<&str> {
-        self.name.as_str()
+        self.field("name").as_str()
     }
 
     pub fn version(&self) -> Option<Version> {
-        Version::parse(self.version.as_str()?).ok()
+        Version::parse(self.field("version").as_str()?).ok()
     }
 
     pub fn peers(&self) -> impl Iterator<Item = (&str, &str)> {
-        pairs(&self.peer_dependencies)
+        pairs(self.field("peerDependencies"))
     }
 
     pub fn engine(&self, name: &str) -> Option<&str> {
-        self.engines[name].as_str()
+        self.field("engines")[name].as_str()
     }
 
     pub fn tarball(&self) -> Option<&str> {
-        self.dist.tarball.as_deref()
+        self.field("dist")["tarball"].as_str()
     }
 
     pub fn is_deprecated(&self) -> bool {
-        self.deprecated.as_str().is_some_and(|message| !message.is_empty()) || self.deprecated == true
+        self.field("deprecated").as_str().is_some_and(|message| !message.is_empty())
+            || self.field("deprecated") == true
     }
 
     /// Only such a package may name a `libc`, which abbreviated metadata leaves out.
     pub(crate) fn is_platform_specific(&self) -> bool {
-        !strings(&self.os).is_empty() || !strings(&self.cpu).is_empty()
+        !strings(self.field("os")).is_empty() || !strings(self.field("cpu")).is_empty()
     }
 
     /// The strongest digest that the registry gives, in the form of Subresource Integrity.
     fn integrity(&self) -> Option<String> {
-        use base64::prelude::{BASE64_STANDARD, Engine};
-        let listed = self.dist.integrity.as_deref().unwrap_or_default();
-        let of = |algorithm: &str| listed.split_whitespace().find(|digest| digest.starts_with(algorithm));
-        let strongest =
-            ["sha512-", "sha384-", "sha256-", "sha1-"].into_iter().find_map(of).map(str::to_owned);
-        strongest.or_else(|| {
-            Some(format!("sha1-{}", BASE64_STANDARD.encode(hex::decode(self.dist.shasum.as_ref()?).ok()?)))
-        })
+        let dist = self.field("dist");
+        let shasum = dist["shasum"].as_str().and_then(|digits| hex::decode(digits).ok());
+        let shasum = shasum.map(|bytes| format!("sha1-{}", BASE64_STANDARD.encode(bytes)));
+        let listed =
+            dist["integrity"].as_str().unwrap_or_default().split_whitespace().chain(shasum.as_deref());
+        let size = |encoded: &str| Some(BASE64_STANDARD.decode(encoded.split('?').next()?).ok()?.len());
+        let strongest = DIGESTS.into_iter().find_map(|(algorithm, length)| {
+            listed.clone().find(|digest| digest.strip_prefix(algorithm).and_then(size) == Some(length))
+        });
+        strongest.map(str::to_owned)
     }
 
     /// The package that this describes, with its edges not yet resolved.
     pub fn package(&self, name: &str, version: Version, source: Source) -> Result<Package> {
         let mut package = Package::new(name, version, source);
         package.integrity = self.integrity().filter(|_| package.source == Source::Registry);
-        (package.os, package.cpu) = (strings(&self.os), strings(&self.cpu));
+        (package.os, package.cpu) = (strings(self.field("os")), strings(self.field("cpu")));
         if self.is_platform_specific() {
-            package.libc = strings(&self.libc);
+            package.libc = strings(self.field("libc"));
         }
         package.edges = self.edges();
-        let bundled =
-            [&self.bundle_dependencies, &self.bundled_dependencies].into_iter().find(|v| !v.is_null());
+        let bundled = [self.field("bundleDependencies"), self.field("bundledDependencies")]
+            .into_iter()
+            .find(|v| !v.is_null());
         package.bundled = match bundled {
-            Some(Value::Bool(true)) => pairs(&self.dependencies).map(|(name, _)| name.to_owned()).collect(),
+            Some(Value::Bool(true)) => {
+                pairs(self.field("dependencies")).map(|(name, _)| name.to_owned()).collect()
+            }
             listed => listed.map(strings).unwrap_or_default(),
         };
         package.bundled.retain(|name| package.edges.remove(name).is_some());
@@ -106,13 +98,13 @@ impl Manifest {
     /// A name in several lists counts as optional before required, and as required before a peer.
     fn edges(&self) -> BTreeMap<String, Edge> {
         let peers = self.peers().map(|(name, spec)| {
-            let is_optional = self.peer_dependencies_meta[name]["optional"] == true;
+            let is_optional = self.field("peerDependenciesMeta")[name]["optional"] == true;
             (name, Edge::new(if is_optional { EdgeKind::OptionalPeer } else { EdgeKind::Peer }, spec))
         });
         let listed = |list, kind| pairs(list).map(move |(name, spec)| (name, Edge::new(kind, spec)));
         peers
-            .chain(listed(&self.dependencies, EdgeKind::Required))
-            .chain(listed(&self.optional_dependencies, EdgeKind::Optional))
+            .chain(listed(self.field("dependencies"), EdgeKind::Required))
+            .chain(listed(self.field("optionalDependencies"), EdgeKind::Optional))
             .map(|(name, edge)| (name.to_owned(), edge))
             .collect()
     }

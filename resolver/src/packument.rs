@@ -3,11 +3,13 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
+use base::text;
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::{Manifest, Version};
@@ -31,25 +33,50 @@ struct Release {
     manifest: Range<usize>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+type Entries<'a> = HashMap<Cow<'a, str>, &'a RawValue>;
+
+#[derive(Default)]
 struct Document<'a> {
-    #[serde(rename = "dist-tags")]
-    #[serde(borrow)]
-    tags: HashMap<Cow<'a, str>, &'a RawValue>,
-    #[serde(borrow)]
-    modified: Option<&'a RawValue>,
-    #[serde(borrow)]
-    versions: HashMap<Cow<'a, str>, &'a RawValue>,
-    #[serde(borrow)]
-    time: HashMap<Cow<'a, str>, &'a RawValue>,
+    versions: Entries<'a>,
+    others: Entries<'a>,
+}
+
+/// By hand, since a derived reader refuses a key that comes twice, and reading `versions` later would
+/// go through the megabytes again.
+impl<'a> Visitor<'a> for Document<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some(key) = map.next_key::<Cow<str>>()? {
+            if key == "versions" {
+                self.versions = map.next_value::<Option<_>>()?.unwrap_or_default();
+            } else {
+                self.others.insert(key, map.next_value()?);
+            }
+        }
+        Ok(self)
+    }
+}
+
+impl<'a> Document<'a> {
+    /// A field of the wrong type counts as empty.
+    fn entries(&self, field: &str) -> Entries<'a> {
+        self.others.get(field).and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
+    }
 }
 
 impl Packument {
     pub fn parse(name: &str, json: String) -> serde_json::Result<Self> {
-        let document: Document = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
+        let mut reader = serde_json::Deserializer::from_str(json.trim_start_matches('\u{feff}'));
+        let document = reader.deserialize_map(Document::default())?;
+        reader.end()?;
+        let times = document.entries("time");
         let release = |(version, manifest): (&Cow<str>, &&RawValue)| {
-            let published = document.time.get(version).and_then(|time| quoted(time));
+            let published = times.get(version).and_then(|time| quoted(time));
             let start = manifest.get().as_ptr().addr() - json.as_ptr().addr();
             Some(Release {
                 version: Version::parse(version).ok()?,
@@ -59,10 +86,23 @@ impl Packument {
         };
         let mut releases: Vec<_> = document.versions.iter().filter_map(release).collect();
         releases.sort_unstable_by(|a, b| a.version.cmp_build(&b.version));
-        let tags = document.tags.iter();
-        let tags = tags.filter_map(|(tag, version)| Some((tag.to_string(), quoted(version)?))).collect();
-        let modified = document.modified.and_then(quoted);
-        Ok(Self { name: name.to_owned(), tags, modified, releases, json })
+        let tags = document.entries("dist-tags").into_iter();
+        let tags = tags.filter_map(|(tag, version)| Some((tag.into_owned(), quoted(version)?))).collect();
+        let modified = document.others.get("modified").and_then(|time| quoted(time));
+        let mut packument = Self { name: name.to_owned(), tags, modified, releases, json };
+        packument.mend_tags();
+        Ok(packument)
+    }
+
+    /// A mirror's tags may point at versions that it lacks. Without a `latest`, npm takes the newest release.
+    fn mend_tags(&mut self) {
+        let mut tags = std::mem::take(&mut self.tags);
+        tags.retain(|_, version| self.release(version).is_some());
+        let stable = self.versions().rfind(|version| version.pre_release.is_empty());
+        if let Some(newest) = stable.or(self.versions().next_back()) {
+            tags.entry("latest".to_owned()).or_insert(newest.clone());
+        }
+        self.tags = tags;
     }
 
     pub fn json(&self) -> &str {
@@ -80,7 +120,10 @@ impl Packument {
 
     pub fn manifest(&self, version: &Version) -> Option<Manifest> {
         let json = &self.json[self.release(version)?.manifest.clone()];
-        (json.len() <= base::text::MAX_JSON_BYTES).then(|| serde_json::from_str(json).ok())?
+        if json.len() > text::MAX_JSON_BYTES {
+            return None;
+        }
+        serde_json::from_str(&text::without_lone_surrogates(json)).ok()
     }
 
     fn release(&self, version: &Version) -> Option<&Release> {

@@ -51,7 +51,7 @@ pub fn read_manifest(tarball: &Path) -> Result<Vec<u8>> {
         if path != "package.json" {
             return Ok(ControlFlow::Continue(()));
         }
-        manifest = Some(content.whole()?);
+        manifest = Some(text::decode_lossy(&content.whole()?).as_bytes().to_vec());
         Ok(ControlFlow::Break(()))
     })?;
     manifest.ok_or_else(|| {
@@ -91,7 +91,7 @@ impl Content<'_> {
         if self.is_manifest {
             // The host reads package.json with JSON.parse, which fails on a byte-order mark.
             let bytes = self.whole()?;
-            return take(text::decode(&bytes, Path::new("")).as_deref().map_or(&bytes, str::as_bytes));
+            return take(text::decode_lossy(&bytes).as_bytes());
         }
         while self.size > 0 {
             let length = self.size.min(BUFFER_BYTES as u64);

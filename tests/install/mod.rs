@@ -4,6 +4,7 @@ mod failures;
 mod first_run;
 mod metadata;
 mod npm_package;
+mod odd_registries;
 mod profile_files;
 mod real_packages;
 mod resolving;

@@ -31,7 +31,7 @@ impl Response {
         Self { status, headers: Vec::new(), body: body.into() }
     }
 
-    /// A `content-length` that is too large makes the connection break off after the body.
+    /// With a `content-length` or `connection: close`, the connection ends after the body, however short.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.to_owned(), value.to_owned()));
         self
@@ -149,7 +149,8 @@ impl Registry {
             };
             let response =
                 handler.and_then(|handler| handler(&request)).unwrap_or_else(|| self.answer(&request));
-            let breaks_off = response.headers.iter().any(|(name, _)| name == "content-length");
+            let breaks_off =
+                response.headers.iter().any(|(name, _)| name == "content-length" || name == "connection");
             let length =
                 (!breaks_off).then(|| ("content-length".to_owned(), response.body.len().to_string()));
             let headers: String = response

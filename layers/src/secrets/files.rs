@@ -1,6 +1,5 @@
 //! The secrets in a file that is about to leave the machine. No message repeats one.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use base::{Code, Problem, problem, text};
@@ -24,7 +23,7 @@ pub fn in_patch(file: &Path, bytes: &[u8]) -> Vec<Problem> {
             format!("take it from the environment: `{}: !!js process.env.{}`", secret.key, secret.variable());
         found.push(holds(&secret.key, "a secret").at(file, secret.line).hint(hint));
     }
-    let content = decode(file, bytes);
+    let content = text::decode_lossy(bytes);
     let lines: Vec<_> = content.lines().collect();
     for (line, number) in lines.iter().zip(1..) {
         if line.split_once('#').is_some_and(|(_, comment)| !judge::in_line(comment, false).is_empty()) {
@@ -38,7 +37,7 @@ pub fn in_patch(file: &Path, bytes: &[u8]) -> Vec<Problem> {
 
 /// Any other file. Its name says how to read it.
 pub fn in_file(file: &Path, bytes: &[u8]) -> Vec<Problem> {
-    let content = decode(file, bytes);
+    let content = text::decode_lossy(bytes);
     // Pictures and programs are large, and no one writes a secret into them.
     if content.contains('\0') {
         return Vec::new();
@@ -65,11 +64,6 @@ pub fn in_file(file: &Path, bytes: &[u8]) -> Vec<Problem> {
 
 fn holds(place: &str, what: &str) -> Problem {
     problem!("{place} holds {what}").code(Code::Secret)
-}
-
-/// A file in another encoding still has its secrets in ASCII.
-fn decode<'a>(file: &Path, bytes: &'a [u8]) -> Cow<'a, str> {
-    text::decode(bytes, file).unwrap_or_else(|_| String::from_utf8_lossy(bytes))
 }
 
 /// Whether the file `name` is where programs keep credentials, and this line of it sets one.

@@ -6,20 +6,25 @@ mod tls;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use base::{Result, problem};
+use base::{Problem, Result, problem};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use deno_npmrc::{
     NPM_DEFAULT_REGISTRY, NpmRc, NpmRegistryUrl, RegistryConfig, ReplaceRegistryHost, ResolvedNpmRc,
 };
+use layers::secrets;
 use url::Url;
 
 use self::settings::Settings;
 pub use self::settings::workspace_keys;
 use crate::{Options, parse_url};
 
+const PRIVATE: [&str; 5] = ["username", "password", "email", "key", "otp"];
+
 pub struct Npmrc {
     registries: ResolvedNpmRc,
     settings: Settings,
+    /// By setting. An address that is no URL matters only when a package needs it.
+    unusable: HashMap<String, Problem>,
 }
 
 impl Npmrc {
@@ -27,15 +32,34 @@ impl Npmrc {
         let mut settings = settings::load(&options.project)?;
         settings.retain(|key, _| !(options.over_scopes && key.starts_with('@')));
         settings.extend(options.registry.clone().map(|url| ("registry".to_owned(), url)));
-        Ok(Self { registries: registries(&settings)?, settings })
+        let mut unusable = HashMap::new();
+        Ok(Self { registries: registries(&settings, &mut unusable)?, settings, unusable })
     }
 
     pub fn setting(&self, key: &str) -> Option<&str> {
         self.settings.get(key).map(String::as_str)
     }
 
-    pub fn registry(&self, name: &str) -> &Url {
-        self.registries.get_registry_url(name)
+    /// The settings as npm gives them to scripts, which is how `nodedir` or a mirror reaches a build.
+    pub fn script_variables(&self) -> Vec<(String, String)> {
+        let is_private = |key: &str| key.starts_with(['/', '@', '_']) || PRIVATE.contains(&key);
+        let variable = |(key, value): (&String, &String)| {
+            let value = if key == "registry" { secrets::strip_url(value) } else { value.trim_end().into() };
+            (format!("npm_config_{}", key.replace('-', "_").to_lowercase()), value.into_owned())
+        };
+        // A certificate that is written out may be longer than a variable can be.
+        let public =
+            self.settings.iter().filter(|(key, value)| !is_private(key) && !value.contains(['\n', '\0']));
+        public.map(variable).collect()
+    }
+
+    pub fn registry(&self, name: &str) -> Result<&Url> {
+        let of_scope = name.split_once('/').map(|(scope, _)| format!("{scope}:registry"));
+        let key = of_scope.filter(|key| self.settings.contains_key(key));
+        match self.unusable.get(key.as_deref().unwrap_or("registry")) {
+            Some(problem) => Err(problem.clone()),
+            None => Ok(self.registries.get_registry_url(name)),
+        }
     }
 
     /// Mirrors often leave the default registry's address in their metadata.
@@ -65,14 +89,22 @@ impl Npmrc {
     }
 }
 
-fn registries(settings: &Settings) -> Result<ResolvedNpmRc> {
+fn registries(settings: &Settings, unusable: &mut HashMap<String, Problem>) -> Result<ResolvedNpmRc> {
     let (mut npmrc, mut credentials) = (NpmRc::default(), credentials(settings));
     for (key, address) in settings {
         let scope = key.strip_prefix('@').and_then(|key| key.strip_suffix(":registry"));
         if scope.is_none() && key != "registry" {
             continue;
         }
-        let mut url = parse_url(address)?;
+        let mut url = match parse_url(address) {
+            Ok(url) => url,
+            Err(problem) => {
+                let problem =
+                    problem.hint(format!("correct {key} in .npmrc, or set the variable that it names"));
+                unusable.insert(key.clone(), problem);
+                continue;
+            }
+        };
         if let Some(password) = url.password() {
             let pair: Vec<_> =
                 percent_encoding::percent_decode_str(&format!("{}:{password}", url.username())).collect();

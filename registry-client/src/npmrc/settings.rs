@@ -72,10 +72,18 @@ fn apply_exceptions_to_environment(settings: &mut Settings) {
 }
 
 fn from_file(file: &Path) -> Result<Settings> {
-    let Some(bytes) = files::read_optional(file)? else { return Ok(Settings::new()) };
     let mut settings = Settings::new();
-    let content = text::decode(&bytes, file)?;
-    let lines = content.lines().map(str::trim).take_while(|line| !line.starts_with('['));
+    // Docker makes a folder where it is told to mount a file that does not exist.
+    if file.is_dir() {
+        return Ok(settings);
+    }
+    let bytes = files::read_optional(file)?.unwrap_or_default();
+    let content = text::decode_lossy(&bytes);
+    if content.contains('\0') {
+        // Such a file has lost all its settings, and requests would go to the wrong registry.
+        text::decode(&bytes, file)?;
+    }
+    let lines = content.split(['\r', '\n']).map(str::trim).take_while(|line| !line.starts_with('['));
     for (key, value) in
         lines.filter(|line| !line.starts_with([';', '#'])).filter_map(|line| line.split_once('='))
     {

@@ -31,8 +31,10 @@ impl Npmrc {
     /// `None` where the HTTP client's own rules will do.
     pub fn tls(&self, scope: &str) -> Result<Option<ClientConfig>> {
         let read = |key: &str| {
-            let file = self.setting(key).and_then(from_home);
-            let content = file.map(|file| files::read(&file)).transpose();
+            let Some(file) = self.setting(key).and_then(from_home) else { return Ok(None) };
+            // npm passes over a cafile that is gone, which only means that less is trusted.
+            let content =
+                if key == "cafile" { files::read_optional(&file) } else { files::read(&file).map(Some) };
             content.map_err(|problem| problem.hint(format!("correct {key} in .npmrc")))
         };
         let authorities = [
