@@ -34,6 +34,28 @@ function findBinary() {
   }
 }
 
+/**
+ * Points the `dshpin` link that npm or bun made straight at the binary, so that Node does not start first
+ * again. An install script could do it sooner, but pnpm and bun run none unless they are told to.
+ * @param {string} binary
+ */
+function stepAside(binary) {
+  const fs = require('node:fs')
+  const path = require('node:path')
+  const link = process.argv[1]
+  try {
+    const folder = fs.realpathSync(path.dirname(link))
+    if (path.basename(link) !== 'dshpin') return
+    if (path.resolve(folder, fs.readlinkSync(link)) !== __filename) return
+    fs.accessSync(binary, fs.constants.X_OK)
+    const next = `${link}.${process.pid}`
+    fs.symlinkSync(path.relative(folder, binary), next)
+    fs.renameSync(next, link)
+  } catch {
+    // The command is a script, as on Windows and under pnpm, or its folder is not this user's.
+  }
+}
+
 /** @param {unknown} error */
 function cannotRun(error) {
   fail(`cannot run dshpin: ${error instanceof Error ? error.message : error}`, 'install dshpin again')
@@ -72,6 +94,7 @@ function hasTerminal() {
 
 const binary = findBinary()
 const args = process.argv.slice(2)
+stepAside(binary)
 if (process.execve && !isWindows) {
   try {
     // Node aborts when execve fails, so look first.

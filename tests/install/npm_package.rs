@@ -1,4 +1,5 @@
-//! dshpin as npm installs it. Its launcher stays beside the binary on Node 20, and becomes it on Node 24.
+//! dshpin as npm installs it. On the first run its launcher stays beside the binary on Node 20, and becomes
+//! it on Node 24.
 
 use crate::support::*;
 
@@ -16,6 +17,26 @@ fn the_launcher_passes_on_arguments_and_exit_codes() {
 
 #[test]
 #[cfg(unix)]
+fn after_its_first_run_the_command_starts_no_node_and_npm_still_manages_it() {
+    let sandbox = Sandbox::new();
+    let (packages, dshpin) = (tools::npm_packages(&sandbox), sandbox.root.join("global/bin/dshpin"));
+    let npm = |verb: &str| {
+        let mut command = sandbox.program(tools::NPM);
+        command.args([verb, "--global", "--prefix", "global", "--install-links", "--no-audit", "--no-fund"]);
+        command
+    };
+    let without_node = || sandbox.program(&dshpin).arg("--help").env("PATH", "").finish();
+    for _ in ["install", "upgrade"] {
+        npm("install").args(&packages).finish().ok();
+        sandbox.program(&dshpin).arg("--help").finish().ok();
+        without_node().ok().says(&["Usage: dshpin"]);
+    }
+    npm("uninstall").arg("dshpin").finish().ok();
+    assert!(!dshpin.is_symlink());
+}
+
+#[test]
+#[cfg(unix)]
 #[ignore = "needs Node 24 and the real host"]
 fn the_launcher_boots_the_real_host() {
     let sandbox = Sandbox::with_real_host();
@@ -28,9 +49,12 @@ fn the_launcher_boots_the_real_host() {
 
 #[cfg(unix)]
 fn assert_is_dsh_under_that_name(dshpin: &std::path::Path) {
-    let sandbox = Sandbox::new();
-    sandbox.plugin("install").ok();
-    let dsh = sandbox.root.join("dsh");
-    std::os::unix::fs::symlink(dshpin, &dsh).unwrap();
-    assert_eq!(sandbox.program(dsh).arg("--version").finish().ok().stdout, format!("{HOST}\n"));
+    let launcher = dshpin.parent().unwrap().join("../dshpin/launcher.cjs");
+    for program in [dshpin, &launcher] {
+        let sandbox = Sandbox::new();
+        sandbox.plugin("install").ok();
+        let dsh = sandbox.root.join("dsh");
+        std::os::unix::fs::symlink(program, &dsh).unwrap();
+        assert_eq!(sandbox.program(dsh).arg("--version").finish().ok().stdout, format!("{HOST}\n"));
+    }
 }

@@ -62,16 +62,20 @@ pub fn official_dsh(sandbox: &Sandbox, line: &str) -> Command {
     command
 }
 
-/// The `dshpin` command that npm gives users: the launcher, with this build in its platform's package.
-pub fn dshpin_from_npm(sandbox: &Sandbox) -> PathBuf {
+/// The folders of dshpin's npm packages: the launcher, and this build in its platform's package.
+pub fn npm_packages(sandbox: &Sandbox) -> Vec<PathBuf> {
     let platform = format!("{}-{}", base::platform::os(), base::platform::cpu());
     let mut build = sandbox.program("node");
     build.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../npm/build.mjs"));
-    let packages =
-        build.args(["--out", "built", &format!("{platform}={}", env!("CARGO_BIN_EXE_dshpin"))]).finish().ok();
+    build.args(["--out", "built", &format!("{platform}={}", env!("CARGO_BIN_EXE_dshpin"))]);
+    build.finish().ok().stdout.lines().map(|folder| sandbox.root.join(folder)).collect()
+}
+
+/// The `dshpin` command that npm gives users.
+pub fn dshpin_from_npm(sandbox: &Sandbox) -> PathBuf {
     let mut install = sandbox.program(NPM);
     install.args(["install", "--prefix", "npm", "--install-links", "--no-audit", "--no-fund"]);
-    install.args(packages.stdout.lines().map(|folder| sandbox.root.join(folder))).finish().ok();
+    install.args(npm_packages(sandbox)).finish().ok();
     sandbox.root.join("npm/node_modules/.bin").join(if cfg!(windows) { "dshpin.cmd" } else { "dshpin" })
 }
 
