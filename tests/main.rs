@@ -7,5 +7,6 @@ mod install;
 mod readme;
 mod safety;
 mod sharing;
+mod speed;
 mod support;
 mod terminal;
