@@ -38,7 +38,7 @@ pub fn set(
 }
 
 /// Undoes the profile's override of a key or, where it has none, takes the key away.
-/// Without a key, removes all the profile's overrides of the row.
+/// A key that has been taken away stays so. Without a key, removes all the profile's overrides of the row.
 pub fn unset(
     below: &[Layer],
     text: &str,
@@ -69,12 +69,31 @@ pub fn unset(
     let (path, is_overridden) = (&target.path, target.overrides().next().is_some());
     let (current, original) = (key::get(&wanted, path), key::get(&inherited, path));
     let only_restates = is_overridden && key::same(wanted.get(&top), inherited.get(&top));
+    let is_emptied = |value: &Value| *value == Value::Null || value.as_map().is_some_and(Map::is_empty);
+    // Once an item has left a list, an index no longer means the same in both.
+    let length = |row: &Value| key::get(row, &path[..path.len() - 1]).map_or(0, |list| list.items().len());
+    let is_shortened = length(&wanted) < length(&inherited);
     match original {
+        // A patch can only say `false` over a bundle's `disabled`, and the next unset would take that back.
+        Some(_)
+            if top == "disabled"
+                && target.steps.iter().all(|step| step.layer != target.own || step.wrote(&top).is_none()) =>
+        {
+            return Err(problem!("the profile's patch does not set `disabled` of row `{row}`")
+                .of_row(row)
+                .hint("to turn the row on, set `disabled` to false"));
+        }
+        Some(_)
+            if current.is_none()
+                || (path.len() == 1 && !only_restates && current.is_some_and(is_emptied)) =>
+        {
+            return Ok(text.to_owned());
+        }
         None if current.is_none() => {
             let missing = problem!("row `{row}` has no `{}`", path.join("."));
             return Err(missing.of_row(row).remedy(Remedy::SeeKeys));
         }
-        Some(original) if only_restates || !key::same(current, Some(original)) => {
+        Some(original) if only_restates || !(is_shortened || key::same(current, Some(original))) => {
             key::set(&mut wanted, path, original.clone())?;
         }
         _ => remove_with_emptied_parents(&mut wanted, path, original.is_none().then_some(&inherited)),

@@ -88,12 +88,24 @@ fn text_of_several_lines_does_not_swallow_a_comment() {
 }
 
 #[test]
+fn unset_never_brings_back_what_it_took_away() {
+    let again = |text: String, key: &str| unset(&text, "a", Some(key)).unwrap();
+    for key in ["x", "list", "config"] {
+        let dropped = again(TEMPLATE.to_owned(), key);
+        assert_ne!(dropped, TEMPLATE);
+        assert_eq!(again(dropped.clone(), key), dropped);
+    }
+    let emptied = ["list.0"; 3].into_iter().fold(TEMPLATE.to_owned(), again);
+    assert_eq!(value(&emptied), value("- {id: a, config: {x: 1, home: !!js home(), list: []}}"));
+}
+
+#[test]
 fn unset_takes_away_what_a_bundle_sets() {
     assert_eq!(
         value(&unset(TEMPLATE, "a", Some("list")).unwrap()),
         value("- {id: a, config: {x: 1, home: !!js home()}}")
     );
-    assert_eq!(value(&unset(TEMPLATE, "b", Some("disabled")).unwrap()), value("- {id: b, disabled: false}"));
+    assert!(unset(TEMPLATE, "b", Some("disabled")).is_err());
     let own = "- insert:\n  - id: c\n    name: p\n";
     assert_eq!(unset(&format!("{own}    disabled: true\n"), "c", Some("disabled")).unwrap(), own);
     assert_eq!(unset("# Your patch\n- {id: gone, disabled: true}\n", "gone", None).unwrap(), TEMPLATE);
