@@ -108,8 +108,9 @@ impl Registry {
                 _ => attempt,
             },
         };
+        let registry = http::shown(self.url_for(name)?);
         outcome?.ok_or_else(|| {
-            problem!("the registry no longer has {name} {version}")
+            problem!("the registry {registry} lacks its tarball")
                 .code(Code::NotFound)
                 .hint(format!("move to another version with `update {name}`, or use a registry that has it"))
         })

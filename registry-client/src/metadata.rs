@@ -80,12 +80,14 @@ impl Registry {
 
     fn load(&self, name: &str, detail: Detail, freshness: Freshness) -> Result<Document> {
         let file = self.cache_file(name, detail)?;
+        let registry = &shown(self.url_for(name)?);
         let usable = |headers: &Headers, age: Duration| match self.options.network {
             Network::Offline => true,
             Network::PreferOffline => freshness == Freshness::Cached,
             Network::Online => freshness == Freshness::Cached && age.as_secs() < headers.max_age,
         };
-        let cached = read_cache(&file, name, |headers, age| usable(headers, age) || headers.etag.is_some());
+        let cached =
+            read_cache(&file, name, registry, |headers, age| usable(headers, age) || headers.etag.is_some());
         if let Some(cached) = cached.as_ref().filter(|cached| usable(&cached.headers, cached.age)) {
             return Ok(Document { packument: Some(cached.packument.clone()), confirmed: false });
         }
@@ -128,7 +130,7 @@ impl Registry {
             }
             let json = String::from_utf8(content)
                 .unwrap_or_else(|error| text::decode_lossy(error.as_bytes()).into_owned());
-            let packument = Packument::parse(name, json).map_err(|error| unreadable(&error))?;
+            let packument = Packument::parse(name, registry, json).map_err(|error| unreadable(&error))?;
             // A cache that cannot be written costs only time.
             _ = files::write_cache_parts(
                 &file,
@@ -150,12 +152,17 @@ impl Headers {
 }
 
 /// The body is read only if the headers and the age make it `wanted`.
-fn read_cache(file: &Path, name: &str, wanted: impl Fn(&Headers, Duration) -> bool) -> Option<Cached> {
+fn read_cache(
+    file: &Path,
+    name: &str,
+    registry: &str,
+    wanted: impl Fn(&Headers, Duration) -> bool,
+) -> Option<Cached> {
     let file = std::fs::File::open(file).ok()?;
     let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or(Duration::MAX);
     let (mut reader, mut line) = (BufReader::with_capacity(256, file), String::new());
     reader.read_line(&mut line).ok()?;
     let headers = serde_json::from_str(&line).ok().filter(|headers| wanted(headers, age))?;
-    let packument = Packument::parse(name, std::io::read_to_string(reader).ok()?).ok()?;
+    let packument = Packument::parse(name, registry, std::io::read_to_string(reader).ok()?).ok()?;
     Some(Cached { headers, age, packument: Arc::new(packument) })
 }

@@ -17,6 +17,8 @@ use crate::{Manifest, Version};
 #[derive(Debug)]
 pub struct Packument {
     pub name: String,
+    /// How messages name the registry that it is from.
+    pub registry: String,
     pub tags: BTreeMap<String, Version>,
     /// When it last changed, which an abbreviated document gives in place of publication times.
     pub modified: Option<Timestamp>,
@@ -70,7 +72,7 @@ impl<'a> Document<'a> {
 }
 
 impl Packument {
-    pub fn parse(name: &str, json: String) -> serde_json::Result<Self> {
+    pub fn parse(name: &str, registry: &str, json: String) -> serde_json::Result<Self> {
         let mut reader = serde_json::Deserializer::from_str(json.trim_start_matches('\u{feff}'));
         let document = reader.deserialize_map(Document::default())?;
         reader.end()?;
@@ -89,7 +91,8 @@ impl Packument {
         let tags = document.entries("dist-tags").into_iter();
         let tags = tags.filter_map(|(tag, version)| Some((tag.into_owned(), quoted(version)?))).collect();
         let modified = document.others.get("modified").and_then(|time| quoted(time));
-        let mut packument = Self { name: name.to_owned(), tags, modified, releases, json };
+        let mut packument =
+            Self { name: name.to_owned(), registry: registry.to_owned(), tags, modified, releases, json };
         packument.mend_tags();
         Ok(packument)
     }

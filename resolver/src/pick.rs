@@ -60,6 +60,15 @@ impl Policy<'_> {
         self.pick(packument, selector, &[]).map(|pick| pick.version)
     }
 
+    /// The newest version that accepts the host, whatever its tag.
+    pub fn newest_fitting<'p>(&self, packument: &'p Packument) -> Option<&'p Version> {
+        let objection =
+            |version, manifest| self.misfit.and_then(|misfit| misfit(&packument.name, version, &manifest));
+        packument.versions().rfind(|version| {
+            packument.manifest(version).is_some_and(|manifest| objection(version, manifest).is_none())
+        })
+    }
+
     /// A version that is also in all of `wishes` goes first.
     pub(crate) fn pick(&self, packument: &Packument, selector: &Selector, wishes: &[Range]) -> Result<Pick> {
         let mut candidates = candidates(packument, selector);
@@ -142,17 +151,17 @@ fn candidates<'a>(packument: &'a Packument, selector: &Selector) -> Vec<&'a Vers
 }
 
 fn no_match(packument: &Packument, selector: &Selector) -> Problem {
-    let name = &packument.name;
+    let Packument { name, registry, .. } = packument;
     let (missing, kind, known): (_, _, Vec<_>) = match selector {
         Selector::Tag(tag) => (
-            problem!("{name} has no tag `{tag}`").code(Code::NoMatchingVersion),
+            problem!("{name} has no tag `{tag}` at {registry}").code(Code::NoMatchingVersion),
             "tags",
             packument.tags.keys().cloned().collect(),
         ),
         Selector::Range(range) => {
             let newest = packument.versions().rev().take(5).map(Version::to_string).collect();
             (
-                problem!("no version of {name} matches {range}").code(Code::NoMatchingVersion),
+                problem!("no version of {name} matches {range} at {registry}").code(Code::NoMatchingVersion),
                 "newest versions",
                 newest,
             )
@@ -161,7 +170,7 @@ fn no_match(packument: &Packument, selector: &Selector) -> Problem {
     if known.is_empty() {
         return missing.hint("check that it has not been unpublished");
     }
-    missing.hint(format!("choose one that the registry has; its {kind} are {}", known.join(", ")))
+    missing.hint(format!("choose one that the registry has; its {kind} are {}\nif it is a mirror that lags, name another with --registry", known.join(", ")))
 }
 
 impl MinimumAge {

@@ -34,7 +34,7 @@ impl Memory {
                 (versions["1.9.0"], versions["2.9.0"]) = (json!({}), json!({}));
             }
             let document = json!({"versions": versions}).to_string();
-            (name.to_string(), Arc::new(Packument::parse(name, document).unwrap()))
+            (name.to_string(), Arc::new(Packument::parse(name, "memory", document).unwrap()))
         };
         Self(NAMES.iter().zip(world.chunks(VERSIONS.len())).map(packument).collect())
     }

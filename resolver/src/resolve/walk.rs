@@ -80,7 +80,10 @@ impl<'a> Walk<'a> {
                     return Err(self.explain(problem.context(format!("dependency {alias}")), parent));
                 }
             };
-            let pin = Pin::of(self.request, parent, alias, text, &spec);
+            let pin = match Pin::of(self.request, parent, alias, text, &spec) {
+                Pin::Absent if self.is_below_update(parent) => Pin::Unlocked,
+                pin => pin,
+            };
             let dispensable = dispensable || edge.kind.is_optional();
             let (parent, alias) = (parent.map(str::to_owned), alias.clone());
             let need = Need { parent, alias, kind: edge.kind, spec, pin, dispensable, runs_here };
@@ -95,6 +98,17 @@ impl<'a> Walk<'a> {
             if need.kind.is_peer() { &mut self.peers } else { &mut self.queue }.push_back(need);
         }
         Ok(())
+    }
+
+    /// Whether a package, or one that led to it, is being updated. That also looks for what was not to be had.
+    fn is_below_update(&self, key: Option<&str>) -> bool {
+        let mut chain = self.chain(key).filter_map(|key| self.graph.packages.get(key));
+        chain.any(|package| self.request.unlock.names.contains(&package.name))
+    }
+
+    /// A package, and then each that led to the one before.
+    fn chain<'k>(&'k self, key: Option<&'k str>) -> impl Iterator<Item = &'k str> {
+        std::iter::successors(key, |key| self.reached_from.get(*key)?.as_deref())
     }
 
     /// A package that meets the need with no look at the registry.
@@ -139,7 +153,14 @@ impl<'a> Walk<'a> {
     /// survives. The outer one, that it could not be asked, must not change the lockfile.
     fn choose(&mut self, need: &Need, name: &str, selector: &Selector) -> Result<Result<Package>> {
         let ask = |detail, freshness| -> Result<Result<Pick>> {
-            Ok(match self.sources.packument(name, detail, freshness)? {
+            let packument = match self.sources.packument(name, detail, freshness) {
+                // Company registries refuse the packages that they have not approved.
+                Err(refusal) if refusal.code == Code::Unauthorized && need.dispensable => {
+                    return Ok(Err(refusal));
+                }
+                answer => answer?,
+            };
+            Ok(match packument {
                 Some(packument) => self.request.policy.pick(
                     &packument,
                     selector,
@@ -163,8 +184,10 @@ impl<'a> Walk<'a> {
         Ok(outcome.and_then(|pick| {
             self.passed_over.extend(pick.passed_over.filter(|note| !self.passed_over.contains(note)));
             let mut package = pick.manifest.package(name, pick.version, Source::Registry)?;
-            // A version that was locked keeps its digest, whatever the registry says today.
-            if let Some(pinned) = self.request.pins.packages.get(&package.key()) {
+            // A locked version keeps its digest whatever the registry says today, until it is updated by name.
+            if let Some(pinned) = self.request.pins.packages.get(&package.key())
+                && !self.request.unlock.names.contains(name)
+            {
                 package.integrity = pinned.integrity.clone().or(package.integrity);
             }
             Ok(package)
@@ -232,8 +255,7 @@ impl<'a> Walk<'a> {
 
     /// Adds the chain of packages that led to a problem.
     fn explain(&self, mut problem: Problem, parent: Option<&str>) -> Problem {
-        let chain = std::iter::successors(parent, |key| self.reached_from.get(*key)?.as_deref());
-        let chain: Vec<_> = chain.take(8).collect();
+        let chain: Vec<_> = self.chain(parent).take(8).collect();
         if !chain.is_empty() {
             problem.message += &format!(" (needed by {})", chain.join(" < "));
         }
