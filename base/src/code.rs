@@ -45,6 +45,8 @@ pub enum Code {
     CheckFailed,
     /// Running the profile found a fault.
     BootFailed,
+    /// Someone else's layer redirects traffic, loosens permissions or adds a command.
+    SensitiveSetting,
     /// A secret would leave the machine.
     Secret,
     #[default]

@@ -1,6 +1,8 @@
-//! What a bundle is: its manifest, static checks, packing and scaffolding.
+//! What a bundle is: its manifest, static checks, reach, packing and scaffolding.
 
 pub mod check;
 pub mod manifest;
 pub mod pack;
+pub mod reach;
 pub mod scaffold;
+pub mod sensitive;

@@ -9,11 +9,11 @@ use resolver::{Version, is_valid_name};
 use url::Url;
 
 use super::dependencies::{self, Use};
-use super::files::rebase;
 use super::imports::Site;
 use super::resolve::{Loader, Resolved};
 use super::{Checker, Files, Host, credentials};
 use crate::manifest::{Manifest, host_mismatch};
+use crate::pack::package::inside;
 
 /// What the checks know, and learn, about a package whose dependencies are not installed.
 #[derive(Default)]
@@ -37,6 +37,7 @@ pub fn author(
     let mut check = AuthorCheck::new(dir, packed, host)?;
     check.identity();
     check.contents(host_tree);
+    check.commands();
     check.git_install(git_ignored);
     let declarations =
         dependencies::check(&check.manifest, packed, check.uses(), check.checker.host.as_ref());
@@ -54,16 +55,15 @@ pub fn missing_peers(dir: &Path, packed: &[String], host: Option<&Host>) -> Resu
 }
 
 /// One run of the checks for an author.
-struct AuthorCheck<'a> {
-    dir: &'a Path,
+struct AuthorCheck {
     manifest: Manifest,
     /// Where the package seems to be, away from the node_modules in and above `dir`.
     installed: PathBuf,
     checker: Checker,
 }
 
-impl<'a> AuthorCheck<'a> {
-    fn new(dir: &'a Path, packed: &[String], host: Option<&Host>) -> Result<Self> {
+impl AuthorCheck {
+    fn new(dir: &Path, packed: &[String], host: Option<&Host>) -> Result<Self> {
         let manifest = Manifest::read(dir)?;
         let name = manifest.name().filter(|name| is_valid_name(name)).unwrap_or("package").to_owned();
         let absolute = base::files::absolute(dir)?;
@@ -83,13 +83,14 @@ impl<'a> AuthorCheck<'a> {
         });
         let host = if mismatch.is_some() { None } else { host };
         let mut checker = Checker::new(&files, host, &profile, true);
+        checker.comes_from(&installed, dir);
         if let Some(problem) = mismatch {
             let hint = "widen the range if the package works on that host";
             checker.report(Severity::Warning, problem.in_file(&manifest.file).hint(hint));
         }
-        let dependencies = dependencies::installed_with(&manifest).map(str::to_owned).collect();
+        let dependencies = manifest.installed_with().map(str::to_owned).collect();
         checker.unpublished = Some(Unpublished { name, dependencies, ..Unpublished::default() });
-        Ok(Self { dir, manifest, installed, checker })
+        Ok(Self { manifest, installed, checker })
     }
 
     fn uses(&self) -> &[Use] {
@@ -209,6 +210,20 @@ impl<'a> AuthorCheck<'a> {
         self.checker.follow(file, severity);
     }
 
+    fn commands(&mut self) {
+        let bin = self.manifest.json["bin"].clone();
+        let paths = bin.as_object().map_or(vec![&bin], |commands| commands.values().collect());
+        for path in paths.into_iter().filter_map(serde_json::Value::as_str) {
+            let file = self.installed.join(inside(path));
+            if self.checker.modules.disk.file(&file).is_none() {
+                let problem = self
+                    .checker
+                    .lacks_file(problem!("`bin` names {path}, which is not in the package"), &file);
+                self.report_manifest(Severity::Error, problem);
+            }
+        }
+    }
+
     fn git_install(&mut self, git_ignored: &[String]) {
         let needed: HashSet<_> = self.checker.inputs().into_iter().collect();
         if self.manifest.script("prepare").is_none()
@@ -224,9 +239,6 @@ impl<'a> AuthorCheck<'a> {
     fn findings(mut self) -> Vec<Finding> {
         let url = Url::from_directory_path(&self.installed).map(String::from).ok();
         for Finding { problem, .. } in &mut self.checker.findings {
-            problem.file =
-                problem.file.take().map(|file| rebase(&file, &self.installed, self.dir).unwrap_or(file));
-            problem.remedy.take_if(|remedy| **remedy == Remedy::AskAuthor);
             if let Some(url) = &url {
                 problem.message = problem.message.replace(url, "./");
             }

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use base::{Problem, Severity, problem};
+use base::{Problem, Remedy, Severity, problem};
 use oxc_span::SourceType;
 
 use super::Checker;
-use super::modules::{folder_of, parse};
+use super::modules::parse;
 use crate::manifest::Manifest;
 
 const LOADER: &str = "__ModuleLoader__";
@@ -22,19 +22,20 @@ impl Checker {
         // The web app reads the declaration through `exports`, and passes over a package that hides it.
         let is_read = exports.is_null() || !exports["./package.json"].is_null() || exports["./*"] == "./*";
         let severity = if is_read { Severity::Error } else { Severity::Warning };
-        let script = exports["./client"].as_str().or(exports["./client"]["default"].as_str());
-        let file = script.and_then(|script| self.modules.disk.file(&folder_of(&manifest.file).join(script)));
+        let script = manifest.client_script();
+        let file = script.and_then(|script| self.modules.disk.file(&manifest.dir().join(script)));
         let (severity, problem) = match (script, file) {
             (None, _) => (
                 severity,
                 problem!("{name} declares `dsh.client` but exports no \"./client\"")
                     .hint("add the client script under `exports` as \"./client\", or remove `dsh.client`"),
             ),
-            (Some(script), None) => (
-                severity,
-                problem!("the client script {script} is not in the package {name}")
-                    .hint("use a release that holds it; the package's author must build it and list it under `files`"),
-            ),
+            (Some(script), None) => {
+                let problem = problem!("the client script {script} is not in the package {name}")
+                    .hint("build it and list it under `files`")
+                    .remedy(Remedy::AskAuthor);
+                (severity, self.lacks_file(problem, &manifest.dir().join(script)))
+            }
             (_, Some(file)) => match self.wrong_registration(&file, name) {
                 Some(problem) => return self.report(Severity::Error, problem),
                 None if client["platform"].is_null() => (

@@ -7,10 +7,9 @@ use base::{Finding, Remedy, Severity, problem};
 use resolver::Range;
 
 use super::Host;
+use super::authors_folder::only_for_development;
 use super::package::is_local;
-use crate::manifest::{Manifest, is_host_package};
-
-const INSTALLED_FIELDS: [&str; 2] = ["dependencies", "optionalDependencies"];
+use crate::manifest::{INSTALLED_FIELDS, Manifest, is_host_package};
 
 /// An import or a row that names another package.
 pub struct Use {
@@ -24,21 +23,16 @@ pub struct Use {
     pub line: usize,
 }
 
-/// The packages that are installed along with this one.
-pub fn installed_with(manifest: &Manifest) -> impl Iterator<Item = &str> {
-    INSTALLED_FIELDS.into_iter().flat_map(|field| manifest.dependencies(field)).map(|(name, _)| name)
-}
-
 pub fn check(manifest: &Manifest, packed: &[String], uses: &[Use], host: Option<&Host>) -> Vec<Finding> {
     let mut findings = local_specs(manifest, packed);
-    for name in installed_with(manifest).filter(|name| is_host_package(name)) {
+    for name in manifest.installed_with().filter(|name| is_host_package(name)) {
         let problem =
             problem!("{name} is a dependency, so other installers add a second copy that breaks the host");
         let problem = problem.in_file(&manifest.file).hint("move it to `peerDependencies`");
         findings.push(problem.remedy(Remedy::RepairPackage).warning());
     }
 
-    let installed: HashSet<_> = installed_with(manifest).collect();
+    let installed: HashSet<_> = manifest.installed_with().collect();
     // A dependency may bring the package along.
     let may_be_hoisted = installed.iter().any(|name| !is_host_package(name));
     let mut uses: Vec<_> = uses.iter().filter(|used| !installed.contains(used.package.as_str())).collect();
@@ -61,9 +55,15 @@ pub fn check(manifest: &Manifest, packed: &[String], uses: &[Use], host: Option<
             problem.hint("add it under `peerDependencies`").remedy(Remedy::RepairPackage).warning()
         } else {
             let lack = if is_absent { ", and the host does not have it" } else { "" };
-            let problem = problem!("{package} is used but not declared{lack}");
+            let problem =
+                if manifest.json["devDependencies"][package].is_string() && !is_host_package(package) {
+                    only_for_development(package)
+                } else {
+                    problem!("{package} is used but not declared{lack}")
+                        .hint("check its name, and add it under `dependencies`")
+                };
             let severity = if is_absent && !may_be_hoisted { *severity } else { Severity::Warning };
-            Finding { severity, problem: problem.hint("check its name, and add it under `dependencies`") }
+            Finding { severity, problem }
         };
         findings.push(Finding { problem: finding.problem.at(file, *line), ..finding });
     }
@@ -96,7 +96,7 @@ pub fn missing_peers(manifest: &Manifest, uses: &[Use], host: Option<&Host>) -> 
         .map(|used| used.package.as_str())
         .filter(|name| manifest.json["peerDependencies"][name].is_null());
     let names: BTreeSet<_> =
-        undeclared.chain(installed_with(manifest)).filter(|it| is_host_package(it)).collect();
+        undeclared.chain(manifest.installed_with()).filter(|it| is_host_package(it)).collect();
     let range = |name: &str| {
         let written = |field: &str| {
             manifest.json[field][name].as_str().filter(|spec| Range::parse(spec).is_some()).map(str::to_owned)

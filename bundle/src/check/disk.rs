@@ -59,8 +59,13 @@ impl Disk {
         Some(real)
     }
 
+    /// Where what has the real path `real` is now.
+    pub fn physical(&self, real: &Path) -> Option<PathBuf> {
+        self.state().files.locate(real)
+    }
+
     pub fn bytes(&self, file: &Path) -> Result<Vec<u8>> {
-        let physical = self.file(file).and_then(|real| self.state().files.locate(&real));
+        let physical = self.file(file).and_then(|real| self.physical(&real));
         let physical = physical.ok_or_else(|| problem!("there is no such file").hint("restore the file"));
         physical.and_then(|physical| base::files::read(&physical)).map_err(|problem| problem.in_file(file))
     }

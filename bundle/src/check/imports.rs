@@ -7,6 +7,7 @@ use base::{Problem, Remedy, Severity, problem};
 use nodejs_built_in_modules::is_nodejs_builtin_module;
 
 use super::Checker;
+use super::authors_folder::only_for_development;
 use super::dependencies::Use;
 use super::modules::{extension, folder_of, is_script, is_typescript};
 use super::parsed::{Import, ImportKind, Parsed};
@@ -79,6 +80,7 @@ impl Checker {
                 if is_elsewhere { problem.hint(hint) } else { problem }
             }
             Err(Unresolved::Broken(problem)) => problem,
+            Err(Unresolved::Missing(problem, file)) => self.lacks_file(*problem, &file),
             Err(Unresolved::Absent(package)) => {
                 self.report_absent(site, &package);
                 return None;
@@ -105,6 +107,11 @@ impl Checker {
 
     fn report_absent(&mut self, site: &Site, package: &str) {
         let scope = self.modules.resolver.scope(site.folder);
+        let is_for_development = scope.as_ref().is_some_and(|scope| {
+            scope.json["devDependencies"][package].is_string()
+                && scope.json["peerDependencies"][package].is_null()
+                && scope.installed_with().all(|name| name != package)
+        });
         let is_optional = scope.is_some_and(|scope| {
             scope.json["peerDependenciesMeta"][package]["optional"] == true
                 || scope.json["optionalDependencies"][package].is_string()
@@ -121,6 +128,7 @@ impl Checker {
             }
             _ if site.folder == self.profile => problem!("the package {package} is not installed")
                 .hint(format!("add {package} to the profile, or remove what names it")),
+            _ if is_for_development => only_for_development(package),
             _ => problem!("the package {package} is not installed")
                 .hint(format!("add {package} to the profile, or install it as a dependency of the plugin")),
         };
@@ -232,7 +240,7 @@ impl Checker {
             Resolved::NoFile => return None,
             Resolved::Own(target) => (target, true),
             Resolved::Package { file: target, needs_hook, .. } => {
-                if needs_hook && !file.starts_with(&self.real_profile) {
+                if needs_hook && !file.starts_with(&self.modules.real_profile) {
                     self.needs_hook.insert(file.to_owned());
                 }
                 (target, false)
@@ -267,9 +275,8 @@ impl Checker {
                 .dependencies("peerDependencies")
                 .any(|(name, _)| is_host_package(name) || is_missing(name));
         // What it lacks may be built once its scripts are approved.
-        let builds =
-            ["preinstall", "install", "postinstall"].iter().any(|event| manifest.script(event).is_some())
-                || self.modules.disk.entry(&manifest.file.with_file_name("binding.gyp")).is_some();
+        let builds = manifest.has_install_script()
+            || self.modules.disk.entry(&manifest.file.with_file_name("binding.gyp")).is_some();
         match (builds, counts_on_others) {
             (true, _) => None,
             (false, true) => Some(Depth::Dependency),

@@ -8,6 +8,7 @@ use base::{Finding, Problem, problem};
 use oxc_span::SourceType;
 
 use super::disk::Disk;
+use super::files::{Files, rebase};
 use super::parsed::{ImportKind, Parsed};
 use super::resolve::{Loader, Resolver};
 use crate::manifest::is_host_package;
@@ -18,6 +19,8 @@ pub type Module = Rc<Result<Parsed, Finding>>;
 pub struct Modules {
     pub disk: Disk,
     pub resolver: Resolver,
+    /// Node knows files by their real paths, and the user knows them under the profile's own.
+    pub real_profile: PathBuf,
     parsed: HashMap<PathBuf, Module>,
     exports: HashMap<PathBuf, Option<Rc<HashSet<String>>>>,
     /// The name, entry file and text of each host package, once an import has gone missing.
@@ -25,8 +28,23 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn new(disk: Disk, resolver: Resolver) -> Self {
-        Self { disk, resolver, parsed: HashMap::new(), exports: HashMap::new(), host_entries: None }
+    pub fn new(files: &Files, profile: &Path, host_modules: Option<&Path>) -> Self {
+        let unmounted = Disk::default();
+        let real_profile =
+            profile.ancestors().find_map(|above| rebase(profile, above, &unmounted.folder(above)?));
+        let real_profile = real_profile.unwrap_or_else(|| profile.to_owned());
+        let mut files = files.rebased(profile, &real_profile);
+        files.create_folder(&real_profile);
+        let disk = Disk::over(files);
+        let resolver = Resolver::new(&disk, profile, host_modules);
+        Self {
+            disk,
+            resolver,
+            real_profile,
+            parsed: HashMap::new(),
+            exports: HashMap::new(),
+            host_entries: None,
+        }
     }
 
     pub fn load(&mut self, file: &Path) -> Module {

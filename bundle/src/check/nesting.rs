@@ -3,15 +3,28 @@
 //! oxc cannot do this job: its lexer is private, and a stack overflow in its parser cannot be caught, so
 //! one generated file in a dependency would end the process.
 
+use oxc_span::SourceType;
+
+const BASE_STACK_BYTES: usize = 16 << 20;
+const STACK_BYTES_PER_LEVEL: usize = 4 << 10;
 /// In the units of [`depth`]: 1,000 brackets, or 50,000 chained operators.
-pub const LIMIT: usize = 50_000;
+const LIMIT: usize = 50_000;
 const BRACKET: usize = 50;
 /// In TypeScript any `<` may open type arguments, and the parser tries that for each in turn.
 const ANGLE: usize = 250;
 
+/// Runs `parse` on a stack that is deep enough for `text`; `None` if it nests too deeply for any.
+pub fn with_room_to_parse<T>(text: &str, source_type: SourceType, parse: impl FnOnce() -> T) -> Option<T> {
+    let depth = depth(text, source_type.is_typescript());
+    if depth > LIMIT {
+        return None;
+    }
+    Some(stacker::grow(BASE_STACK_BYTES + depth * STACK_BYTES_PER_LEVEL, parse))
+}
+
 /// Counts open brackets, and the operators and words of each unfinished expression, stopping past
 /// [`LIMIT`]. Comments, templates and regular expressions count as code, which shifts it only a little.
-pub fn depth(source: &str, is_typescript: bool) -> usize {
+fn depth(source: &str, is_typescript: bool) -> usize {
     let mut open = Vec::new();
     let (mut depth, mut angles, mut deepest, mut previous) = (0, 0_usize, 0, b' ');
     let mut rest = source.as_bytes();

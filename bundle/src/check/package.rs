@@ -5,7 +5,6 @@ use std::path::Path;
 use base::{Code, Remedy, Severity, problem};
 
 use super::Checker;
-use super::modules::folder_of;
 use crate::manifest::{Manifest, is_host_package};
 
 impl Checker {
@@ -31,18 +30,20 @@ impl Checker {
             self.report(Severity::Warning, problem.hint(r#"write it as { "patch": "./cordis.patch.yml" }"#));
         }
         for patch in manifest.patches() {
-            if self.modules.disk.file(&folder_of(&manifest.file).join(patch)).is_none() {
+            let file = manifest.dir().join(patch);
+            if self.modules.disk.file(&file).is_none() {
                 let problem = problem!("the patch file {patch} is not in {name}")
                     .code(Code::MissingPatch)
                     .hint("list it under `files`")
                     .remedy(Remedy::AskAuthor);
+                let problem = self.lacks_file(problem, &file);
                 self.report(Severity::Error, problem.in_file(&manifest.file));
             }
         }
     }
 
     fn local_dependencies(&mut self, manifest: &Manifest) {
-        let (name, dir) = (manifest.name().unwrap_or("the package"), folder_of(&manifest.file));
+        let (name, dir) = (manifest.name().unwrap_or("the package"), manifest.dir());
         for (dependency, spec) in manifest.dependencies("dependencies") {
             if is_local(spec)
                 && !is_host_package(dependency)
@@ -60,10 +61,13 @@ impl Checker {
         let folders = base::files::children(&dir.join("node_modules").join("@deepseek-ai"));
         let names =
             folders.iter().filter_map(|it| Some(format!("@deepseek-ai/{}", it.file_name()?.display())));
-        let real = |modules: &Path, name: &str| self.modules.disk.folder(&modules.join(name));
+        // The host's copy is used either way, and one of the same version behaves as it does.
+        let version = |modules: &Path, name: &str| {
+            Some(Manifest::read(&modules.join(name)).ok()?.json["version"].take())
+        };
         let is_copy = |name: &String| {
-            real(&host.modules, name)
-                .is_some_and(|hosts| real(&dir.join("node_modules"), name) != Some(hosts))
+            version(&host.modules, name)
+                .is_some_and(|hosts| version(&dir.join("node_modules"), name) != Some(hosts))
         };
         let copies: Vec<_> = names.filter(|name| is_host_package(name)).filter(is_copy).collect();
         let Some(first) = copies.first() else { return };

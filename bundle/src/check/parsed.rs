@@ -12,9 +12,6 @@ use oxc_syntax::module_record::ExportExportName;
 use super::resolve::Loader;
 use super::{nesting, visitor::Visitor};
 
-const BASE_STACK_BYTES: usize = 16 << 20;
-const STACK_BYTES_PER_LEVEL: usize = 4 << 10;
-
 #[derive(Default)]
 pub struct Parsed {
     pub is_esm: bool,
@@ -73,9 +70,7 @@ impl ImportKind {
 impl Parsed {
     /// `None` when the text nests too deeply to parse.
     pub fn parse(text: &str, source_type: SourceType) -> Option<Self> {
-        let depth = Some(nesting::depth(text, source_type.is_typescript()))
-            .filter(|&depth| depth <= nesting::LIMIT)?;
-        Some(stacker::grow(BASE_STACK_BYTES + depth * STACK_BYTES_PER_LEVEL, || parse(text, source_type)))
+        nesting::with_room_to_parse(text, source_type, || parse(text, source_type))
     }
 }
 

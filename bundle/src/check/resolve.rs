@@ -51,6 +51,8 @@ impl Resolved {
 pub enum Unresolved {
     /// No folder holds the package of this name.
     Absent(String),
+    /// The file with this path should be there.
+    Missing(Box<Problem>, PathBuf),
     Broken(Problem),
 }
 
@@ -263,7 +265,8 @@ impl Resolver {
         };
         found.ok_or_else(|| {
             let problem = problem!("the package {name} has no file {wanted}").of_package(name);
-            Unresolved::Broken(problem.hint("build it and list it under `files`").remedy(Remedy::AskAuthor))
+            let problem = problem.hint("build it and list it under `files`").remedy(Remedy::AskAuthor);
+            Unresolved::Missing(Box::new(problem), dir.join(wanted))
         })
     }
 

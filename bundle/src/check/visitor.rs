@@ -10,7 +10,7 @@ use oxc_syntax::scope::ScopeFlags;
 use super::parsed::{Fault, Import, ImportKind, Parsed};
 
 /// A chain such as `a + b + ...` parses in a loop, but makes a tree as deep as it is long.
-const MAX_EXPRESSION_DEPTH: usize = 500;
+pub const MAX_EXPRESSION_DEPTH: usize = 500;
 /// What Node gives a CommonJS file, and no ES module.
 const COMMONJS_NAMES: [&str; 5] = ["require", "module", "exports", "__dirname", "__filename"];
 
@@ -269,7 +269,7 @@ fn commonjs_name(name: &str) -> Option<&'static str> {
     COMMONJS_NAMES.into_iter().find(|known| *known == name)
 }
 
-fn imported_name(specifier: &ImportDeclarationSpecifier) -> Option<String> {
+pub fn imported_name(specifier: &ImportDeclarationSpecifier) -> Option<String> {
     match specifier {
         ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_value() => {
             Some(it.imported.name().to_string())
@@ -279,7 +279,7 @@ fn imported_name(specifier: &ImportDeclarationSpecifier) -> Option<String> {
     }
 }
 
-fn literal<'a>(expression: &Expression<'a>) -> Option<&'a str> {
+pub fn literal<'a>(expression: &Expression<'a>) -> Option<&'a str> {
     match expression {
         Expression::StringLiteral(string) => Some(string.value.as_str()),
         Expression::TemplateLiteral(template) => template.single_quasi().map(|text| text.as_str()),

@@ -1,7 +1,7 @@
 //! The tarball, whose bytes depend on nothing but the files' paths and contents.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base::{Result, problem};
 use flate2::write::DeflateEncoder;
@@ -24,6 +24,11 @@ const BLOCK_BYTES: usize = 512 << 10;
 
 /// The gzipped tar of `files`, read from `dir`, each under `package/`.
 pub fn tarball(dir: &Path, files: &[PackedFile]) -> Result<Vec<u8>> {
+    write(dir, files, &|path| dir.join(path))
+}
+
+/// The same, where `source` says which file holds the content for a path.
+pub(super) fn write(dir: &Path, files: &[PackedFile], source: &dyn Fn(&str) -> PathBuf) -> Result<Vec<u8>> {
     let size: u64 = files.iter().map(|file| file.size).sum();
     if size > MAX_BYTES {
         let limit = problem!("the package is larger than the limit of {} MiB", MAX_BYTES >> 20);
@@ -33,9 +38,10 @@ pub fn tarball(dir: &Path, files: &[PackedFile]) -> Result<Vec<u8>> {
     let mut content = Vec::new();
     for file in files {
         content.clear();
-        match plain_manifest(dir, &file.path)? {
+        let source = source(&file.path);
+        match plain_manifest(&source)? {
             Some(manifest) => content.extend(manifest.bytes()),
-            None => _ = fs_err::File::open(dir.join(&file.path))?.read_to_end(&mut content)?,
+            None => _ = fs_err::File::open(source)?.read_to_end(&mut content)?,
         }
         append(&mut archive, file, &content)?;
     }

@@ -7,7 +7,6 @@ use base::{Result, files, problem};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use super::pattern;
 use super::rules::{self, FolderRules, Rule};
 use crate::manifest::Manifest;
 
@@ -38,8 +37,12 @@ enum Listed {
 
 impl Package {
     pub fn read(dir: &Path) -> Result<Self> {
-        let Manifest { file, json } = Manifest::read(dir)?;
-        let dir = fs_err::canonicalize(dir)?;
+        Self::new(Manifest::read(dir)?)
+    }
+
+    pub fn new(manifest: Manifest) -> Result<Self> {
+        let dir = fs_err::canonicalize(manifest.dir())?;
+        let Manifest { file, json } = manifest;
         let listed = match &json["files"] {
             Value::Null => None,
             Value::Array(entries) if entries.iter().all(Value::is_string) => {
@@ -100,31 +103,8 @@ impl Package {
     }
 
     pub fn has_workspaces(&self) -> bool {
-        workspaces(&self.json).next().is_some()
-    }
-
-    /// For a member of an npm workspace, the rules of the folders from the workspace's root down to it.
-    pub fn workspace_ignores(&self) -> Result<Vec<Rule>> {
-        let above: Vec<_> = self.dir.ancestors().skip(1).collect();
-        let Some(root) = above.iter().position(|folder| self.is_member_of(folder)) else {
-            return Ok(Vec::new());
-        };
-        let mut rules = Vec::new();
-        for folder in above[..=root].iter().rev() {
-            rules.extend(rules::from_ignore_file(folder)?);
-        }
-        Ok(rules)
-    }
-
-    fn is_member_of(&self, root: &Path) -> bool {
-        let Ok(Manifest { json, .. }) = Manifest::read(root) else { return false };
-        let path = slashed(self.dir.strip_prefix(root).unwrap_or(&self.dir)).to_lowercase() + "/";
-        let names: Vec<_> = path.split('/').collect();
-        let matches = |entry: &&str| {
-            let globs = pattern::parse(&inside(entry.trim_start_matches('!'))).unwrap_or_default();
-            globs.iter().any(|glob| glob.matches(&names))
-        };
-        workspaces(&json).filter(matches).last().is_some_and(|entry| !entry.starts_with('!'))
+        let workspaces = &self.json["workspaces"];
+        strings(workspaces.get("packages").unwrap_or(workspaces)).next().is_some()
     }
 }
 
@@ -152,10 +132,6 @@ pub fn strings(list: &Value) -> impl Iterator<Item = &str> {
 /// A relative path with forward slashes.
 pub fn slashed(path: &Path) -> String {
     path.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
-}
-
-fn workspaces(json: &Value) -> impl Iterator<Item = &str> {
-    strings(json["workspaces"].get("packages").unwrap_or(&json["workspaces"]))
 }
 
 /// A path from a manifest, cleaned so that it stays inside the package.

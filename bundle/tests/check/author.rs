@@ -93,7 +93,7 @@ fn an_import_must_be_declared_but_need_not_be_installed() {
     assert_clean(&check(json!({"dependencies": {"lib": "1"}})));
     assert_error(
         &check(json!({"devDependencies": {"lib": "1"}})),
-        &["index.js:1", "lib is used but not declared"],
+        &["index.js:1", "lib is only a devDependency"],
     );
     assert_warning(&check(json!({"dependencies": {"other": "1"}})), &["not declared"]);
     assert_warning(&check(json!({"peerDependencies": {"lib": "1"}})), &["only a peer"]);
@@ -178,4 +178,35 @@ fn credentials_are_errors_that_do_not_repeat_them() {
         ("app/.npmrc", "//example.com/:_authToken=${TOKEN}"),
         ("pem.js", &format!("text.startsWith('{header}')")),
     ]));
+}
+
+#[test]
+fn a_missing_file_comes_with_the_step_that_brings_it() {
+    let unbuilt = |fields: Value, files| Folder::new(fields, files).check();
+    let fields = json!({"exports": "./lib/index.js", "scripts": {"build": "tsc"}, "devDependencies": {"a-compiler": "1"}});
+    assert_error(&unbuilt(fields.clone(), &[]), &["run `npm install && npm run build` in ", "work"]);
+    let installed = [("pnpm-lock.yaml", ""), ("node_modules/a-compiler/index.js", "")];
+    assert_error(&unbuilt(fields.clone(), &installed), &["run `pnpm run build`"]);
+    let built = Folder::new(fields, &[("lib/index.js", PLUGIN)]).without("lib/index.js");
+    assert_error(&built.check(), &["list it under `files`", "lib/index.js exists"]);
+}
+
+#[test]
+fn a_command_must_be_packed() {
+    assert_clean(&Folder::new(json!({"bin": "./cli.js"}), &[("cli.js", "")]).check());
+    for bin in [json!("./cli.js"), json!({"a": "index.js", "b": "cli.js"})] {
+        assert_error(
+            &Folder::new(json!({"bin": bin}), &[]).check(),
+            &["`bin` names", "cli.js, which is not in"],
+        );
+    }
+}
+
+#[test]
+fn an_import_of_a_dev_dependency_is_called_so() {
+    let files = [("index.js", "import 'left-out'; export function apply() {}")];
+    let words = ["left-out is only a devDependency", "have the build bundle it"];
+    assert_error(&Folder::new(json!({"devDependencies": {"left-out": "1"}}), &files).check(), &words);
+    let manifest = r#"{"type": "module", "devDependencies": {"left-out": "1"}}"#;
+    assert_error(&World::check_plugin(&[files[0], ("package.json", manifest)]), &words);
 }

@@ -7,7 +7,9 @@ mod dependencies;
 mod modules;
 mod packages;
 mod plans;
+mod reach;
 mod rows;
+mod sensitive;
 mod skills;
 
 use std::path::{Path, PathBuf};

@@ -91,4 +91,12 @@ fn a_linked_folder_with_its_own_host_packages_gets_one_warning() {
     world.write("work/node_modules/@deepseek-ai", &copies);
     let findings = world.checker().package(&world.path(PROFILE).join("node_modules/plugin"));
     assert_warning(&findings, &["own copy of @deepseek-ai/cordis and 1 more"]);
+
+    let versions = [
+        ("cordis/package.json", r#"{"version": "0.1.0-rc.8"}"#),
+        ("dsh-tools/package.json", r#"{"version": "0.2.0"}"#),
+    ];
+    world.write("work/node_modules/@deepseek-ai", &versions);
+    let findings = world.checker().package(&world.path(PROFILE).join("node_modules/plugin"));
+    assert_warning(&findings, &["own copy of @deepseek-ai/dsh-tools;"]);
 }

@@ -1,6 +1,7 @@
 //! Packing, compared with the real npm, and scaffolding.
 
 mod layouts;
+mod monorepo;
 mod scaffold;
 mod tarball;
 

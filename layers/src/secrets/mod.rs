@@ -13,6 +13,7 @@ mod text;
 mod values;
 
 pub use files::{in_file, in_patch};
+pub use judge::is_secret_name;
 pub use masker::Masker;
 use serde::Serialize;
 pub use text::strip_url;
