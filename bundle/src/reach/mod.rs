@@ -25,6 +25,7 @@ pub enum Ability {
     NativeCode,
     InstallScripts,
     PageScript,
+    PageCallsOtherSites,
     /// A file that does not parse, so that it could do anything.
     UnreadCode,
 }
@@ -40,6 +41,7 @@ impl fmt::Display for Ability {
             Self::NativeCode => "has native code",
             Self::InstallScripts => "has install scripts",
             Self::PageScript => "runs in the web page",
+            Self::PageCallsOtherSites => "calls other sites from the page",
             Self::UnreadCode => "has code that could not be read",
         })
     }

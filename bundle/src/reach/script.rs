@@ -99,7 +99,8 @@ impl Reader {
     }
 
     fn note(&mut self, ability: Ability, at: Span) {
-        if self.place == Place::Host {
+        let applies_in = if ability == Ability::PageCallsOtherSites { Place::Page } else { Place::Host };
+        if self.place == applies_in {
             self.abilities.entry(ability).or_insert(at.start);
         }
     }
@@ -179,8 +180,7 @@ impl Reader {
                 self.note(Ability::ReadsAllVariables, at);
             }
             "fetch" | "WebSocket" | "EventSource" | "sendBeacon" if is_absolute_url(argument) => {
-                // In the page too.
-                self.abilities.entry(Ability::UsesNetwork).or_insert(at.start);
+                self.note(Ability::PageCallsOtherSites, at);
             }
             // A helper such as `readEnv` or `credentialRef`.
             name if mentions(name, "env") || mentions(name, "credential") => self.looks_up_secrets = true,

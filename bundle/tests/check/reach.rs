@@ -125,13 +125,13 @@ fn dependencies_count_at_any_depth() {
 }
 
 #[test]
-fn a_page_script_uses_the_network_only_when_it_leaves_its_host() {
+fn a_page_script_is_read_for_calls_that_leave_its_host() {
     let manifest = r#"{"exports": {"./client": "./client.js"}, "dsh": {"client": {"platform": "web"}}}"#;
     let of_client = |source| of_files(&[("package.json", manifest), ("client.js", source)]);
     assert_eq!(of_client("fetch('/api/mine')"), ["runs in the web page"]);
     assert_eq!(
         of_client("fetch(`https://example.com/${key}`)"),
-        ["uses the network", "runs in the web page"]
+        ["runs in the web page", "calls other sites from the page"]
     );
 }
 
