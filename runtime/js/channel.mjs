@@ -1,4 +1,5 @@
 // The host's end of the channel to dshpin: one line of JSON answers each request.
+import module from "node:module";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 import { Worker } from "node:worker_threads";
@@ -25,14 +26,19 @@ function wellFormed(_key, value) {
   return typeof value === "string" ? value.toWellFormed() : value;
 }
 
+// It connects as it is imported, which is before the guard would stop it.
+const [port, token] = (process.env.DSHPIN_CHANNEL ?? "").split(" ");
+delete process.env.DSHPIN_CHANNEL;
+const socket = connect({ host: "127.0.0.1", port: Number(port), noDelay: true });
+await new Promise((resolve) => socket.write(token, resolve));
+new Worker(new URL("watchdog.mjs", import.meta.url), { execArgv: [], workerData: process.ppid }).unref();
+
 /**
  * Answers dshpin until it closes the channel or dies, and then exits.
  * @param {Host} host
- * @returns {Promise<(code: number) => Promise<void>>} a function that unloads the plugins and exits
+ * @returns {(code: number) => Promise<void>} a function that unloads the plugins and exits
  */
-export async function serve(host) {
-  const [port, token] = (process.env.DSHPIN_CHANNEL ?? "").split(" ");
-  delete process.env.DSHPIN_CHANNEL;
+export function serve(host) {
   let stuck = false;
   let exiting = false;
 
@@ -53,10 +59,11 @@ export async function serve(host) {
     if (request.kind === "call") return callTool(host.context(), request.call);
     const settled = await host.settle(request);
     stuck = settled.stuck;
+    // A quiet trial is killed, and so never reaches the exit at which Node would save it.
+    module.flushCompileCache?.();
     return settled;
   }
 
-  const socket = connect({ host: "127.0.0.1", port: Number(port), noDelay: true });
   socket.on("close", () => exit(0));
   createInterface({ input: socket })
     .on("error", () => exit(0))
@@ -69,7 +76,5 @@ export async function serve(host) {
         exit(1);
       }
     });
-  await new Promise((resolve) => socket.write(token, resolve));
-  new Worker(new URL("watchdog.mjs", import.meta.url), { execArgv: [], workerData: process.ppid }).unref();
   return exit;
 }

@@ -1,17 +1,21 @@
 // The minimal host: node minimal.mjs PROFILE_DIR [APP ARGS]
 import { isAbsolute, join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
+import { describe, excuse } from "./causes.mjs";
 import { serve } from "./channel.mjs";
 import {
+  blame,
   descendants,
-  describe,
   endsWithin,
   importModule,
   inspect,
   isolateFailures,
   loaderModule,
+  observe,
   quiescence,
+  stall,
 } from "./rows.mjs";
+import { runningRow } from "./running-row.mjs";
 
 /** @typedef {import("./rows.mjs").Row} Row */
 
@@ -36,6 +40,7 @@ ctx.provide("dshHomePath", (/** @type {string[]} */ ...parts) => join(process.en
 ctx.provide("cmdlineArgs", { get: () => appArgs });
 await ctx.plugin(loaderModule.Loader);
 ctx.loader.builtins.group = loaderModule.Group;
+observe(ctx);
 
 // Without Node's internals, the loader would import from its own folder.
 isolateFailures((name, load) => {
@@ -68,7 +73,10 @@ async function settle({ rows, seconds }) {
   /** @type {unknown[]} */
   const errors = (strays = []);
   const mounting = mount(rows).catch((error) => errors.push(error));
-  const stuck = !(await endsWithin(mounting, seconds));
+  const done = new AbortController();
+  const stalled = stall(ctx.loader, done.signal).then(() => false);
+  const stuck = !(await Promise.race([endsWithin(mounting, seconds), stalled]));
+  done.abort();
   const report = await inspect(ctx, ({ options }) => CORE_ROWS.some(({ id }) => id === options.id));
   strays = undefined;
 
@@ -79,10 +87,12 @@ async function settle({ rows, seconds }) {
   return { report, stuck };
 }
 
-const exit = await serve({ context: () => ctx, settle });
+const exit = serve({ context: () => ctx, settle });
 ctx.provide("appExit", exit);
 process.on("SIGTERM", () => exit(0));
 process.on("uncaughtException", (error) => {
+  const owner = runningRow.getStore();
+  if (strays && owner && excuse(error, owner, undefined)) return blame(owner, error);
   if (strays) return void strays.push(error);
   console.error(error);
   exit(1);

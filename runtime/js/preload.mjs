@@ -13,7 +13,7 @@ import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
  * @property {string} compileCache
  * @property {import("./boot-cache/index.mjs").BootCache | null} bootCache
  * @property {string[] | null} onPatchEdit
- * @property {boolean} probe
+ * @property {import("./trial.mjs").Trial | null} trial
  */
 
 /** @type {Settings} */
@@ -35,5 +35,5 @@ if (isMainThread) {
     const { watchPatches } = await import("./patch-watch.mjs");
     watchPatches([settings.profile, settings.home], settings.onPatchEdit);
   }
-  if (settings.probe) await import("./probe.mjs");
 }
+if (settings.trial) await (await import("./trial.mjs")).beginTrial(settings.trial);

@@ -4,7 +4,7 @@ import module from "node:module";
 import { basename, dirname, join, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
-/** @typedef {Pick<import("./preload.mjs").Settings, "hostModules" | "home" | "profile">} Folders */
+/** @typedef {Pick<import("./preload.mjs").Settings, "hostModules" | "home" | "profile" | "trial">} Folders */
 
 /** Two copies of one of these would not share their Symbols. */
 const HOST_OWNED = /^@deepseek-ai\/(?:cordis|cordis-plugin-.+|dsh|dsh-.+)$/;
@@ -15,6 +15,8 @@ let hostModules = "";
 let hostURL = "";
 let profile = "";
 let profiles = "";
+/** @type {string[]} The folders whose packages a trial links to. Its own profile says which of them count. */
+let lenders = [];
 
 /**
  * Whether a specifier leads into the host, whoever imports it, if the host has that package.
@@ -30,6 +32,7 @@ export function initialize(folders) {
   hostURL = pathToFileURL(hostModules + sep).href;
   profile = realPath(folders.profile);
   profiles = realPath(join(folders.home, "profiles"));
+  lenders = folders.trial?.lenders.map(realPath) ?? [];
 }
 
 /** @param {string} path */
@@ -64,7 +67,7 @@ function isShared(folder) {
 function searchEnd(parentURL, name) {
   if (!parentURL.startsWith("file:")) return undefined;
   for (let folder = dirname(fileURLToPath(new URL("_", parentURL))); ; folder = dirname(folder)) {
-    if (isShared(folder) || holds(folder, name)) return folder;
+    if (isShared(folder) || lenders.includes(folder) || holds(folder, name)) return folder;
     if (folder === dirname(folder)) return undefined;
   }
 }
@@ -88,6 +91,7 @@ function* origins(specifier, parentURL) {
     return;
   }
   const end = searchEnd(parentURL, name);
+  if (end && lenders.includes(end)) return yield spare() ?? profile;
   if (end && !isShared(end)) return yield undefined;
   if (end) return yield spare() ?? (holds(end, name) ? dirname(end) : undefined);
   // A package may import itself by name.

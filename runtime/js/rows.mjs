@@ -1,5 +1,11 @@
 // The state of each row in a Cordis loader's tree.
+import { describe, excuse } from "./causes.mjs";
+import { rivalOf, servicesOf, watchClaims } from "./claims.mjs";
+import { isHeldUp, noteFailure } from "./guard/interference.mjs";
+import { refuseConnections } from "./guard/network.mjs";
+import { runningRow } from "./running-row.mjs";
 import { toolNames } from "./tools.mjs";
+import { warningsOf, watchMcpServers } from "./warnings.mjs";
 
 /**
  * The parts of Cordis and its loader that dshpin uses.
@@ -13,7 +19,19 @@ import { toolNames } from "./tools.mjs";
  * @property {(service: string, value: unknown) => void} set
  * @property {(service: string, value: unknown) => void} provide
  * @property {(plugin: unknown) => PromiseLike<unknown>} plugin
- * @typedef {{state: number, ctx: Context, inject: object, await(): Promise<unknown>, dispose(): Promise<void>}} Fiber
+ * @property {(event: string, listener: (this: Fiber, ...args: any[]) => unknown, options: {global: true, prepend?: true}) => void} on
+ * @property {{store: Record<string | symbol, {name: string, fiber: Fiber}>}} reflect
+ * @property {{exporter(exporter: {levels: object, export(message: {fiber?: WeakRef<Fiber>, args: unknown[]}): void}): void}} logger
+ * @typedef {object} Fiber
+ * @property {number} state
+ * @property {Context} ctx
+ * @property {Context} parent
+ * @property {object} inject
+ * @property {Entry} [entry]
+ * @property {Promise<void>} [inertia] set while it starts or stops
+ * @property {{Config?: import("./warnings.mjs").Schema}} [runtime]
+ * @property {() => Promise<unknown>} await
+ * @property {() => Promise<void>} dispose
  * @typedef {{update(rows: Row[]): Promise<void>, remove(id: string): Promise<void>}} Group
  * @typedef {object} Entry
  * @property {Context} ctx
@@ -23,6 +41,7 @@ import { toolNames } from "./tools.mjs";
  * @property {Group} parent
  * @property {Fiber} [fiber]
  * @property {Group} [subgroup]
+ * @property {Loader} [subtree]
  * @property {(row: Row, ...flags: boolean[]) => Promise<void>} update
  * @typedef {object} Loader
  * @property {Group} root
@@ -37,15 +56,24 @@ import { toolNames } from "./tools.mjs";
  */
 
 /**
- * @typedef {{state: "active" | "disabled" | "failed" | "waiting", detail?: string | string[]}} State
- * @typedef {{rows: ({id: string, name: string} & State)[], tools: string[], failure?: string}} Report
+ * What runtime/src/host/report.rs reads.
+ * @typedef {{state: "active" | "disabled" | "failed" | "waiting", detail?: string | string[], excuse?: string}} State
+ * @typedef {{id: string, name: string, rival?: string} & State} RowReport
+ * @typedef {{rows: RowReport[], tools: string[], failure?: string, unverified?: string, page?: RowReport[]}} Report
  * @typedef {{report: Report, stuck: boolean}} Settled
  */
 
 const FIBER = { pending: 0, active: 2, failed: 3 };
+const STALL_POLL_MS = 10;
+/** For how many polls the rows that the guard holds up may go on, once all others are done. */
+const STALL_POLLS = 25;
 
 /** @type {WeakMap<Entry, {row: Row, error: unknown}>} */
 const failures = new WeakMap();
+/** @type {WeakMap<Entry, unknown>} Each row's config, with its expressions evaluated. */
+const configs = new WeakMap();
+/** @type {Set<Entry>} */
+const updating = new Set();
 /** @type {Map<string, unknown>} */
 const importErrors = new Map();
 /** @type {Set<string>} The random ids that the loader gives to rows that have none. */
@@ -73,10 +101,13 @@ export function isolateFailures(importRow) {
   /** @type {typeof update} */
   Entry.prototype.update = async function (row, ...flags) {
     failures.delete(this);
+    updating.add(this);
     try {
-      await update.call(this, row, ...flags);
+      await runningRow.run(this, () => update.call(this, row, ...flags));
     } catch (error) {
-      failures.set(this, { row: { ...this.options, ...row }, error });
+      blame(this, error, row);
+    } finally {
+      updating.delete(this);
     }
   };
   const { ensureId, import: load } = EntryTree.prototype;
@@ -98,6 +129,59 @@ export function isolateFailures(importRow) {
       throw error;
     }
   };
+}
+
+/**
+ * Makes an error a row's failure, unless it has one.
+ * @param {Entry} entry
+ * @param {unknown} error
+ * @param {Row} [row] what the entry was to become
+ */
+export function blame(entry, error, row) {
+  noteFailure(entry);
+  if (!failures.has(entry)) failures.set(entry, { row: { ...entry.options, ...row }, error });
+}
+
+/**
+ * Follows what the rows of a tree do. It must come before the first of them starts.
+ * @param {Context} ctx
+ */
+export function observe(ctx) {
+  watchClaims(ctx);
+  watchMcpServers(ctx);
+  // A row that waited for a service is started by the row that provides it.
+  ctx.on(
+    "internal/config",
+    function (_config, next) {
+      runningRow.enterWith(this.entry);
+      const config = next();
+      if (this.entry && this.parent.fiber.entry !== this.entry) configs.set(this.entry, config);
+      return config;
+    },
+    { global: true, prepend: true },
+  );
+  ctx.on(
+    "internal/status",
+    (/** @type {Fiber} */ fiber) => {
+      if (fiber.state === FIBER.failed && fiber.entry?.fiber === fiber) noteFailure(fiber.entry);
+    },
+    { global: true },
+  );
+}
+
+/**
+ * Ends once the only rows still starting are those that wait for what the guard keeps from them.
+ * @param {Loader} loader
+ * @param {AbortSignal} signal
+ */
+export async function stall(loader, signal) {
+  for (let polls = 0; polls < STALL_POLLS && !signal.aborted; polls++) {
+    await new Promise((resolve) => setTimeout(resolve, STALL_POLL_MS));
+    const plugins = [...loader.entries()].filter((entry) => !entry.subgroup && !entry.subtree);
+    const starting = plugins.filter((entry) => updating.has(entry) || entry.fiber?.inertia);
+    if (starting.length > 0 && starting.every(isHeldUp)) starting.forEach(refuseConnections);
+    else polls = 0;
+  }
 }
 
 /**
@@ -126,22 +210,6 @@ export function endsWithin(work, seconds) {
 }
 
 /**
- * The cause of an error, without the loader's wrapping and without stack frames.
- * @param {unknown} error
- * @returns {string}
- */
-export function describe(error) {
-  if (!(error instanceof Error)) return String(error);
-  if (/^failed to \w+ loader entry /.test(error.message) && "cause" in error) return describe(error.cause);
-  if (error instanceof AggregateError && error.errors.length > 0) return error.errors.map(describe).join("; ");
-  // dsh-tools reads `output` without asking whether it is there.
-  if (/\(reading 'render'\)\n\s+at .*defineTool /.test(error.stack ?? "")) {
-    return "a tool has no `output`; give defineTool an `output: { schema, render }`";
-  }
-  return error.message.replaceAll(/\n\s+at .*/g, "").trim() || error.name;
-}
-
-/**
  * The rows that a group holds, at any depth.
  * @param {Row} row
  * @returns {Row[]}
@@ -162,25 +230,44 @@ async function stateOf(entry) {
   if (entry.disabled || entry.disabledOf(options)) return { state: "disabled" };
   if (!fiber && importErrors.has(options.name)) throw importErrors.get(options.name);
   if (fiber?.state === FIBER.failed) await fiber.await();
-  if (fiber?.state === FIBER.active || entry.subgroup) return { state: "active" };
+  if (fiber?.state === FIBER.active || entry.subgroup || entry.subtree) return { state: "active" };
   if (fiber?.state !== FIBER.pending) throw new Error(`it did not finish ${fiber ? "starting" : "loading"} in time`);
   const missing = Object.keys(fiber.inject).filter((service) => fiber.ctx.get(service) === undefined);
   return { state: "waiting", detail: missing };
 }
 
 /**
- * @param {Entry} entry
- * @returns {Promise<Report["rows"]>}
+ * Its name, if it was given none.
+ * @param {Row} row
  */
-async function rowsOf(entry) {
-  const row = failures.get(entry)?.row ?? entry.options;
-  /** @type {State} */
-  const state = await stateOf(entry).catch((error) => ({ state: "failed", detail: describe(error) }));
+function idOf({ id, name = "" }) {
+  return String(!id || madeUpIds.has(id) ? name : id);
+}
+
+/** @param {Entry} entry */
+function rowOf(entry) {
+  return failures.get(entry)?.row ?? entry.options;
+}
+
+/**
+ * @param {Entry} entry
+ * @param {Entry[]} all
+ * @returns {Promise<RowReport[]>}
+ */
+async function rowsOf(entry, all) {
+  const state = await stateOf(entry).catch((error) => {
+    const rival = rivalOf(entry, describe(error), all);
+    return {
+      state: /** @type {const} */ ("failed"),
+      detail: describe(error),
+      excuse: excuse(error, entry, configs.get(entry)),
+      rival: rival && idOf(rowOf(rival)),
+    };
+  });
+  const details = { provides: servicesOf(entry), ...warningsOf(entry) };
   // The rows of a group that never started share its state.
-  const rows = entry.subgroup ? [row] : [row, ...descendants(row)];
-  return rows.map(({ id, name = "" }) =>
-    Object.assign({ id: String(!id || madeUpIds.has(id) ? name : id), name: String(name) }, state),
-  );
+  const rows = entry.subgroup ? [rowOf(entry)] : [rowOf(entry), ...descendants(rowOf(entry))];
+  return rows.map((row) => Object.assign({ id: idOf(row), name: String(row.name ?? "") }, state, details));
 }
 
 /**
@@ -189,9 +276,10 @@ async function rowsOf(entry) {
  * @returns {Promise<Report>}
  */
 export async function inspect(ctx, isHosts) {
+  const all = [...ctx.loader.entries()];
   /** @param {Entry} entry */
-  const shown = async (entry) => (await rowsOf(entry)).filter((row) => row.state !== "active" || !isHosts(entry));
-  const rows = (await Promise.all([...ctx.loader.entries()].map(shown))).flat();
+  const shown = async (entry) => (await rowsOf(entry, all)).filter((row) => row.state !== "active" || !isHosts(entry));
+  const rows = (await Promise.all(all.map(shown))).flat();
   try {
     return { rows, tools: toolNames(ctx) };
   } catch (error) {

@@ -1,7 +1,11 @@
-// Two things that would crash the dsh host while it starts.
+// Things that would crash the dsh host while it starts.
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { basename, join, sep } from "node:path";
+import { intercept } from "./intercept.mjs";
+
+/** @type {Set<string | undefined>} What the system says when another host or a real folder is there. */
+const IN_THE_WAY = new Set(["ENOENT", "EEXIST", "EINVAL", "EISDIR", "EPERM"]);
 
 /** dsh parses manifests without minding a byte-order mark, and a linked folder is not dshpin's to fix. */
 export function tolerateMarkedManifests() {
@@ -17,7 +21,8 @@ export function tolerateMarkedManifests() {
 
 /**
  * Each host repoints the links in `profiles/node_modules` as it starts, and fails if another is doing
- * the same. Under dshpin nothing resolves through them, so it does not matter who wins.
+ * the same, or if a copy of the home has made real folders of them. Under dshpin nothing resolves
+ * through them, so it does not matter what is there.
  * @param {string} home
  */
 export function tolerateRacingHosts(home) {
@@ -34,11 +39,16 @@ export function tolerateRacingHosts(home) {
           return Reflect.apply(run, self, args);
         } catch (error) {
           const { code } = /** @type {NodeJS.ErrnoException} */ (error);
-          const lostRace = (code === "ENOENT" || code === "EEXIST") && String(args[link]).startsWith(shared);
-          if (!lostRace) throw error;
+          if (!IN_THE_WAY.has(code) || !String(args[link]).startsWith(shared)) throw error;
         }
       },
     });
+  intercept(fs, "lstatSync", (run, [path]) => {
+    const found = run();
+    const isPackage = String(path).startsWith(shared) && /^(@[^/\\]+[/\\])?[^@/\\]+$/.test(path.slice(shared.length));
+    if (isPackage && found?.isDirectory()) found.isSymbolicLink = () => true;
+    return found;
+  });
   fs.readlinkSync = lenient(fs.readlinkSync, 0);
   fs.unlinkSync = lenient(fs.unlinkSync, 0);
   fs.symlinkSync = lenient(fs.symlinkSync, 1);

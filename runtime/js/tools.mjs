@@ -4,7 +4,10 @@
  * @typedef {import("./rows.mjs").Context} Context
  * @typedef {{name: string, arguments: unknown}} ToolCall
  * @typedef {{isError: boolean, value?: unknown, content: {type: string, text?: string}[]}} Outcome
- * @typedef {{schemas(): {name: string}[], execute(call: object): Promise<Outcome>}} Registry
+ * @typedef {object} Registry
+ * @property {() => Iterable<{name: string}>} [schemas]
+ * @property {() => Iterable<{name: string}>} [getAll] what later hosts call `schemas`
+ * @property {(call: object) => Promise<Outcome | {results: {result: Outcome}[]}>} execute
  */
 
 /** @param {Context | undefined} ctx */
@@ -14,7 +17,8 @@ function registry(ctx) {
 
 /** @param {Context | undefined} ctx */
 export function toolNames(ctx) {
-  return (registry(ctx)?.schemas() ?? []).map((tool) => tool.name).toSorted();
+  const tools = registry(ctx);
+  return Array.from(tools?.getAll?.() ?? tools?.schemas?.() ?? [], (tool) => tool.name).toSorted();
 }
 
 /**
@@ -25,8 +29,11 @@ export async function callTool(ctx, call) {
   try {
     const tools = registry(ctx);
     if (!tools) throw new Error("no row provides the tools service");
-    const { signal } = new AbortController();
-    const { isError, value = null, content } = await tools.execute({ ...call, callId: crypto.randomUUID(), signal });
+    const [id, { signal }] = [crypto.randomUUID(), new AbortController()];
+    // Earlier hosts read one call, and later ones a list. The method's name is the same, so it gets both.
+    const calls = [{ type: "tool-call", id, name: call.name, arguments: JSON.stringify(call.arguments) }];
+    const answer = await tools.execute({ ...call, callId: id, calls, signal });
+    const { isError, value = null, content } = "results" in answer ? answer.results[0].result : answer;
     return { isError, value, text: content.map((block) => block.text ?? `[${block.type}]`).join("\n") };
   } catch (error) {
     return { isError: true, value: null, text: String(error) };

@@ -6,7 +6,7 @@ const GRACE_MS = 6000;
 function isOrphan() {
   try {
     // Windows keeps the id of a parent that is gone.
-    process.kill(parent, 0);
+    if (process.platform === "win32") process.kill(parent, 0);
     return process.ppid !== parent;
   } catch {
     return true;

@@ -8,7 +8,9 @@ mod process;
 mod scripts;
 
 pub use behaviour::Behaviour;
-pub use host::{Answer, Launch, MinimalHost, Report, RowReport, RowStatus, ToolCall};
+pub use host::{
+    Answer, Launch, MinimalHost, Probe, Quiet, Report, RowReport, RowStatus, ToolCall, UnknownKey,
+};
 pub use node::{Node, NodeNeed};
 pub use process::{hand_over, stop};
 pub use scripts::{Script, install_scripts, restore_native_helpers, run_script};

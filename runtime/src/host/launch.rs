@@ -8,7 +8,7 @@ use base::{Remedy, Result, files, problem};
 use serde_json::json;
 use url::Url;
 
-use super::embedded;
+use super::{Probe, embedded};
 use crate::Node;
 
 #[derive(Clone, Debug)]
@@ -32,11 +32,11 @@ pub struct Launch {
 }
 
 /// What the preload script starts beside the resolve hook.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Extra {
+#[derive(Clone, Copy)]
+pub(super) enum Extra<'a> {
     Nothing,
     PatchWatch,
-    Probe,
+    Trial(&'a Probe),
 }
 
 impl Launch {
@@ -59,12 +59,16 @@ impl Launch {
         Ok(command)
     }
 
-    pub(super) fn minimal_command(&self) -> Result<Command> {
+    pub(super) fn minimal_command(&self, extra: Extra) -> Result<Command> {
         let scripts = embedded::folder(&self.cache)?;
-        let mut command = self.node_command(&scripts, Extra::Nothing)?;
+        let mut command = self.node_command(&scripts, extra)?;
         command.arg(scripts.join("minimal.mjs")).arg(files::absolute(&self.profile_dir)?);
         command.args(&self.app_args);
         Ok(command)
+    }
+
+    pub(super) fn compile_cache(&self) -> PathBuf {
+        self.cache.join("compiled")
     }
 
     fn launcher_command(&self, extra: Extra) -> Result<Command> {
@@ -86,14 +90,18 @@ impl Launch {
     /// The settings travel in the script's URL: workers inherit that, and child processes do not.
     fn node_command(&self, scripts: &Path, extra: Extra) -> Result<Command> {
         let text = |path: &Path| files::absolute(path).map(|path| path.to_string_lossy().into_owned());
-        let on_patch_edit = self.on_patch_edit.as_ref().filter(|_| extra == Extra::PatchWatch);
+        let on_patch_edit = self.on_patch_edit.as_ref().filter(|_| matches!(extra, Extra::PatchWatch));
+        let (trial, compile_cache) = match extra {
+            Extra::Trial(probe) => (Some(probe.settings(self)), probe.compile_cache(self)),
+            Extra::Nothing | Extra::PatchWatch => (None, self.compile_cache()),
+        };
         let settings = json!({
             "hostModules": text(&self.host_modules)?,
             "home": text(&self.home)?,
             "profile": text(&self.profile_dir)?,
-            "compileCache": text(&self.cache.join("compiled"))?,
+            "compileCache": text(&compile_cache)?,
             "onPatchEdit": on_patch_edit.map(|words| Vec::from_iter(words.iter().map(|w| w.to_string_lossy()))),
-            "probe": extra == Extra::Probe,
+            "trial": trial,
         });
         let mut preload = Url::from_file_path(scripts.join("preload.mjs")).map_err(|()| {
             problem!("Node cannot load a script from here")

@@ -6,6 +6,7 @@ use std::time::Duration;
 use base::Result;
 use serde_json::Value;
 
+use super::launch::Extra;
 use super::session::{Session, Settled};
 use super::{Answer, Launch, Report, ToolCall};
 
@@ -83,9 +84,9 @@ impl MinimalHost {
 }
 
 fn open(launch: &Launch, quiet: bool) -> Result<Session> {
-    let mut command = launch.minimal_command()?;
+    let mut command = launch.minimal_command(Extra::Nothing)?;
     if quiet {
         command.stdout(io::stderr());
     }
-    Session::start(command)
+    Session::start(command, None)
 }

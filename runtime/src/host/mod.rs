@@ -1,5 +1,6 @@
 //! Running a host: dsh itself, dsh under a probe, or the minimal host.
 
+mod confinement;
 mod embedded;
 mod launch;
 mod minimal;
@@ -9,4 +10,5 @@ mod session;
 
 pub use launch::Launch;
 pub use minimal::MinimalHost;
-pub use report::{Answer, Report, RowReport, RowStatus, ToolCall};
+pub use probe::{Probe, Quiet};
+pub use report::{Answer, Report, RowReport, RowStatus, ToolCall, UnknownKey};

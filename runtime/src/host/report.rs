@@ -25,18 +25,52 @@ pub struct Report {
     pub tools: Vec<String>,
     /// A failure of no one row, or the host's last output if it died.
     pub failure: Option<String>,
+    /// Why the boot proves nothing, or its `failure` may be the trial's own doing.
+    pub unverified: Option<String>,
+    /// The plugins of the web page, by package, if it was loaded.
+    pub page: Option<Vec<RowReport>>,
     pub answer: Option<Answer>,
     /// The rows are those of a tree that failed, and the tree before it is running again.
     pub kept_previous: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct RowReport {
     /// Its name, if it was given none.
     pub id: String,
     pub name: String,
     #[serde(flatten)]
     pub state: RowStatus,
+    /// What it did that a trial answers differently, and that may be why it failed. It follows "it".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excuse: Option<String>,
+    /// The row that already held the name that it failed to take.
+    #[serde(default, skip_serializing)]
+    pub rival: Option<String>,
+    /// The services that it provided.
+    #[serde(default, skip_serializing)]
+    pub provides: Vec<String>,
+    #[serde(default, skip_serializing)]
+    pub unknown_keys: Vec<UnknownKey>,
+    /// Why its MCP server did not start.
+    #[serde(default, skip_serializing)]
+    pub mcp_failure: Option<String>,
+}
+
+/// A key of a row's config that its schema does not name.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct UnknownKey {
+    /// With dots between the keys.
+    pub path: String,
+    /// The keys that the schema has in that place.
+    pub known: Vec<String>,
+}
+
+impl RowReport {
+    pub fn is_fine(&self) -> bool {
+        matches!(self.state, RowStatus::Active | RowStatus::Disabled)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,8 +87,7 @@ pub enum RowStatus {
 impl Report {
     /// Whether nothing failed and no row waits.
     pub fn is_up(&self) -> bool {
-        let is_fine = |row: &RowReport| matches!(row.state, RowStatus::Active | RowStatus::Disabled);
-        self.failure.is_none() && self.rows.iter().all(is_fine)
+        self.failure.is_none() && self.rows.iter().all(RowReport::is_fine)
     }
 
     /// Whether something fails here that did not fail in `earlier`.

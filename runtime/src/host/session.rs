@@ -3,6 +3,7 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
+use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Answer, Report, ToolCall};
+use super::{Answer, Report, ToolCall, confinement};
 use crate::interrupt::Tidy;
 use crate::process::{self, POLL_INTERVAL};
 
@@ -30,11 +31,16 @@ pub struct Session {
 struct Process {
     child: Child,
     socket: Option<TcpStream>,
+    /// It has nothing to clean up, so it is killed, with whatever it started.
+    is_confined: bool,
 }
 
 impl Process {
     /// Closing the channel makes the host unload its plugins and exit.
     fn close(&mut self) {
+        if std::mem::take(&mut self.is_confined) {
+            confinement::kill(&mut self.child);
+        }
         _ = match self.socket.take() {
             Some(socket) => socket.shutdown(Shutdown::Both),
             None => self.child.kill(),
@@ -57,16 +63,24 @@ pub struct Settled {
 }
 
 impl Session {
-    pub fn start(mut command: Command) -> Result<Self> {
+    /// With `writable` folders, the system confines the host to those and to the channel.
+    pub fn start(mut command: Command, writable: Option<&[PathBuf]>) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
             .map_err(|error| Problem::from(error).context("cannot open a loopback port for the host"))?;
         listener.set_nonblocking(true)?;
         let token = generate::<[u8; 16]>(&SystemRandom::new())
             .map_err(|_| io::Error::other("the system gives no random numbers"))?;
         let token = hex::encode(token.expose());
-        command.env("DSHPIN_CHANNEL", format!("{} {token}", listener.local_addr()?.port()));
+        let port = listener.local_addr()?.port();
+        command.env("DSHPIN_CHANNEL", format!("{port} {token}"));
 
-        let process = Tidy::new(|| Ok(Process { child: process::spawn(&mut command)?, socket: None }))?;
+        let process = Tidy::new(|| {
+            let child = match writable {
+                Some(folders) => confinement::spawn(&mut command, folders, port)?,
+                None => process::spawn(&mut command)?,
+            };
+            Ok(Process { child, socket: None, is_confined: writable.is_some() })
+        })?;
         let mut session = Self { process, channel: None };
         let deadline = Instant::now() + CONNECT_TIMEOUT;
         while session.channel.is_none() && session.exit_code().is_none() {
