@@ -59,7 +59,10 @@ impl Contents {
         if let Some(monorepo) = monorepo.filter(|it| it.is_pnpms() && it.root != package.dir)
             && !paths.iter().any(|path| is_licence(path))
         {
-            for file in files::children(&monorepo.root).into_iter().filter(|file| file.is_file()) {
+            for file in files::children(&monorepo.root)
+                .into_iter()
+                .filter(|file| file.is_file() && !file.is_symlink())
+            {
                 let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 if is_licence(&name) {
                     paths.push(name.clone());

@@ -101,7 +101,10 @@ impl Monorepo {
     pub(super) fn catalog_entry(&self, catalog: &str, package: &str) -> Option<&str> {
         let named = |name: &str| self.settings["catalogs"][name][package].as_str();
         match catalog {
-            "" | "default" => self.settings["catalog"][package].as_str().or(named("default")),
+            "" | "default" => {
+                let unnamed = &self.settings["catalog"];
+                unnamed[package].as_str().or(unnamed["entries"][package].as_str()).or(named("default"))
+            }
             name => named(name),
         }
     }

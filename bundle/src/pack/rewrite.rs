@@ -159,6 +159,9 @@ fn tidy(json: &mut Value) {
     if let Some((version, _build)) = json["version"].as_str().and_then(|version| version.split_once('+')) {
         json["version"] = version.into();
     }
+    if let (Some(path), Some(name)) = (json["bin"].as_str(), json["name"].as_str()) {
+        json["bin"] = json!({ name.rsplit('/').next().unwrap_or(name): path });
+    }
     if let Some(url) = json["repository"].as_str() {
         json["repository"] = json!({ "type": "git", "url": url });
     }
