@@ -29,7 +29,8 @@ fn starting_with(inserted: &[u8], text: &str) -> Vec<u8> {
     [b"{", inserted, b",", &text.as_bytes()[1..]].concat()
 }
 
-const ODD_FIELDS: [&[u8]; 3] = [
+const ODD_FIELDS: [&[u8]; 4] = [
+    br#""description": "cut \ud83d", "author": "\udc00 \ud83d\ude00 \\ud83d""#,
     b"\"description\": \"\xd6\xd0\xff\"",
     br#""dependencies": {}, "dependencies": [], "name": "other", "time": 1"#,
     br#""engines": ["node >= 0.4"], "os": null, "deprecated": false"#,

@@ -133,7 +133,9 @@ impl FileSystem for Disk {
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {
         self.file(path).ok_or(io::ErrorKind::NotFound)?;
-        let decoded = self.bytes(path).and_then(|bytes| Ok(text::decode(&bytes, path)?.into_owned()));
+        let decoded = self
+            .bytes(path)
+            .and_then(|bytes| Ok(text::without_lone_surrogates(&text::decode(&bytes, path)?).into_owned()));
         let text = decoded.map_err(|problem: Problem| io::Error::other(problem))?;
         // Of two equal keys Node takes the last, and the resolver would take the first.
         Ok(serde_json::from_str::<serde_json::Value>(&text).map_or(text, |json| json.to_string()))
