@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub enum Code {
     /// The command line makes no sense.
     Usage,
+    /// An argument names something that cannot be used so.
+    InvalidArgument,
     /// The system refused to read, write or run something.
     Io,
     /// A file cannot be parsed, has the wrong shape, or is past a limit.
@@ -47,6 +49,8 @@ pub enum Code {
     BootFailed,
     /// Someone else's layer redirects traffic, loosens permissions or adds a command.
     SensitiveSetting,
+    /// A linked plugin needs a package that only dshpin gives it.
+    OnlyUnderDshpin,
     /// A secret would leave the machine.
     Secret,
     #[default]

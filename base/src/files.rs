@@ -1,7 +1,8 @@
 //! Reading with a limit, and writing so that a reader sees the old file or the new one.
 
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 pub use path_clean::clean;
 
@@ -84,6 +85,34 @@ fn write_beside(file: &Path, parts: &[&[u8]]) -> io::Result<tempfile::NamedTempF
         .map_err(|error| io::Error::new(error.kind(), format!("failed to write {}: {error}", file.display())))
 }
 
+/// Creates a folder that only its owner can read and that git passes over.
+pub fn create_private(folder: &Path) -> io::Result<()> {
+    fs_err::create_dir_all(folder)?;
+    platform::set_mode(folder, 0o700)?;
+    fs_err::write(folder.join(".gitignore"), "*\n")
+}
+
+/// Renames, making the new place's folder if need be. It tries again for about a second while the
+/// system refuses, since on Windows a scanner or an editor may hold a file for a moment.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    use io::ErrorKind::{NotFound, PermissionDenied, ResourceBusy};
+    for pause in [1, 4, 16, 64, 256, 512] {
+        match fs_err::rename(from, to) {
+            Err(error) if error.kind() == NotFound => fs_err::create_dir_all(to.parent().unwrap_or(to))?,
+            Err(error) if matches!(error.kind(), PermissionDenied | ResourceBusy) => {
+                std::thread::sleep(Duration::from_millis(pause))
+            }
+            outcome => return outcome,
+        }
+    }
+    fs_err::rename(from, to)
+}
+
+/// Whether anything is at a path, even a link that leads nowhere.
+pub fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
 /// Removes a file, a link or a whole folder, following no link. A missing path is no error.
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs_err::symlink_metadata(path) {
@@ -124,4 +153,23 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
 /// An absolute path with no `.` or `..`, as Node's `path.resolve` gives it.
 pub fn absolute(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     Ok(clean(std::path::absolute(path)?))
+}
+
+/// Where a path that a user wrote leads from `base`. A leading `~` is their home.
+pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => clean(home.join(rest)),
+        _ => clean(base.join(path)),
+    }
+}
+
+/// A path with forward slashes, which every platform reads.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Whether a path only goes down from where it starts.
+pub fn stays_inside(path: impl AsRef<Path>) -> bool {
+    path.as_ref().components().all(|part| matches!(part, Component::Normal(_)))
 }

@@ -58,6 +58,10 @@ pub fn tune_process() {
     }
 }
 
+pub fn is_executable(metadata: &std::fs::Metadata) -> bool {
+    mode(metadata) & 0o111 != 0
+}
+
 pub fn is_wsl() -> bool {
     std::fs::read_to_string("/proc/sys/kernel/osrelease")
         .is_ok_and(|release| release.to_lowercase().contains("microsoft"))
@@ -89,8 +93,8 @@ mod system {
         OpenOptions::new().write(true).create(true).truncate(true).mode(mode).open(path)
     }
 
-    pub fn is_executable(metadata: &Metadata) -> bool {
-        metadata.permissions().mode() & 0o111 != 0
+    pub fn mode(metadata: &Metadata) -> u32 {
+        metadata.permissions().mode()
     }
 
     /// Makes the renames in a folder durable.
@@ -147,8 +151,8 @@ mod system {
         File::create(path)
     }
 
-    pub fn is_executable(_: &Metadata) -> bool {
-        false
+    pub fn mode(_: &Metadata) -> u32 {
+        0o644
     }
 
     /// Windows cannot open a folder to flush it.

@@ -1,4 +1,4 @@
-//! The `dshpin` command: arguments in, text out. The work is done by the `profiles` crate.
+//! The `dshpin` command: arguments in, text out. The work is done by the `tasks` crate.
 
 mod commands;
 mod launcher;
@@ -8,9 +8,9 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use base::{Problem, Result};
+use base::{Code, Result};
 use clap::Parser;
-use profiles::{Context, Reporter};
+use installer::{Context, Reporter};
 
 use crate::commands::Cli;
 use crate::launcher::Invocation;
@@ -27,27 +27,25 @@ const WRONG_USAGE: i32 = 2;
 fn main() -> ExitCode {
     base::platform::tune_process();
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    let terminal = Arc::new(Terminal);
-    let code = run(arguments, &terminal).unwrap_or_else(|problem| {
-        terminal.error(&problem);
-        FAILURE
+    let code = run(&arguments).unwrap_or_else(|problem| {
+        Terminal.error(&problem);
+        output::print_errors_if_json();
+        if problem.code == Code::Usage { WRONG_USAGE } else { FAILURE }
     });
     output::clear_progress();
     ExitCode::from(code as u8)
 }
 
-fn run(arguments: Vec<OsString>, terminal: &Arc<Terminal>) -> Result<i32> {
-    let context = Context::from_environment(terminal.clone())?;
-    match launcher::parse(&arguments) {
-        Ok(Invocation::Command) => Cli::parse_from(arguments).run(context),
-        Ok(Invocation::Launch(launch)) => commands::launch(&context, &launch),
-        Ok(Invocation::Version) => commands::version(&context, &arguments),
-        Err(problem) => Ok(wrong_usage(&problem)),
+fn run(arguments: &[OsString]) -> Result<i32> {
+    let context = Context::from_environment(Arc::new(Terminal))?;
+    match launcher::parse(arguments).map_err(|problem| problem.code(Code::Usage))? {
+        Invocation::Command => {
+            if arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json") {
+                output::expect_json();
+            }
+            Cli::parse_from(arguments).run(context)
+        }
+        Invocation::Launch(launch) => commands::launch(&context, &launch),
+        Invocation::Version => commands::version(&context, arguments),
     }
-}
-
-/// Reports a command line that makes no sense, and returns the exit code for that.
-fn wrong_usage(problem: &Problem) -> i32 {
-    Terminal.error(problem);
-    WRONG_USAGE
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use base::{Code, Problem, Result, problem};
 
-use crate::{Value, secrets, yaml};
+use crate::{LockFormat, Value, yaml};
 
 /// The rules that differ between hosts. The default is that of 0.1.0-rc.8.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,15 +68,17 @@ impl Layer {
         self.entries.items()
     }
 
-    /// Covers the values alone, with secrets blanked.
-    pub fn digest(&self) -> String {
-        digest(&secrets::blanked(&self.entries))
+    /// Covers the values alone, less the secrets.
+    pub fn digest(&self, format: LockFormat) -> String {
+        format.digest(&self.entries)
     }
 }
 
-/// Hashes YAML rather than JSON, which cannot tell `.inf` from `null`.
-pub(crate) fn digest(value: &Value) -> String {
-    base::sha256(yaml::emit(value))
+impl Repair {
+    /// None for a file that the host reads as it is, and for one whose meaning is not clear.
+    pub fn of(bytes: &[u8], dialect: Dialect) -> Option<Self> {
+        Layer::parse("", Path::new(""), bytes, dialect).ok()?.repair
+    }
 }
 
 /// Adds `[]` to a file that holds only comments and document markers.

@@ -4,6 +4,7 @@
 
 mod compose;
 mod diff;
+mod digest;
 pub mod edit;
 mod explain;
 mod key;
@@ -15,6 +16,7 @@ pub mod yaml;
 
 pub use compose::compose;
 pub use diff::{KeyChange, KeyChangeKind, Position, RowChange, RowChangeKind, Transition, diff};
+pub use digest::LockFormat;
 pub use explain::{Action, Explanation, Touch, explain};
 pub use layer::{Dialect, Layer, Repair};
 pub use tree::{Dropped, Row, RowState, Skipped, Tree};

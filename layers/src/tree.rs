@@ -7,7 +7,7 @@ use base::{Result, problem};
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use crate::{Value, key, layer, secrets, yaml};
+use crate::{LockFormat, Value, key, secrets, yaml};
 
 const HEADER: &str = "# == ";
 const PATCHED_BY: &str = ", patched by ";
@@ -245,15 +245,21 @@ impl Tree {
         Value::List(self.values.clone())
     }
 
-    /// The rows as they are on every machine: names as written, and secrets blanked.
-    pub fn locked(&self) -> Value {
-        let mut rows = self.values.clone();
-        restore_names(&mut rows, &self.origins);
-        secrets::blanked(&Value::List(rows))
+    /// The rows as a lockfile shows them, with no secret in them.
+    pub fn locked(&self, format: LockFormat) -> Value {
+        let rows = format.without_secrets(&self.portable());
+        if format == LockFormat::One { rows } else { secrets::mask(&rows) }
     }
 
-    pub fn digest(&self) -> String {
-        layer::digest(&self.locked())
+    pub fn digest(&self, format: LockFormat) -> String {
+        format.digest(&self.portable())
+    }
+
+    /// The rows as they are on every machine, with their names as written.
+    fn portable(&self) -> Value {
+        let mut rows = self.values.clone();
+        restore_names(&mut rows, &self.origins);
+        Value::List(rows)
     }
 
     /// Every row, each group followed by the rows inside it.

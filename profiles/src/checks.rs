@@ -3,22 +3,24 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use base::{Finding, Problem, problem, text};
+use base::{Code, Finding, Problem, Remedy, problem, text};
 use bundle::check::Checker;
+use installer::Host;
 use layers::{RowState, Tree};
 use resolver::split_name;
 
-use crate::profile::{MANIFEST, ProfileManifest};
-use crate::stack::Places;
-use crate::{Host, HostKind, Origin, Stack};
+use crate::manifest::ProfileManifest;
+use crate::names::MANIFEST;
+use crate::stack::{Origin, Stack};
+use crate::view::View;
 
 #[derive(Default)]
 pub struct Checked {
     /// Those that stop any host, because it cannot compose the tree.
     pub unreadable: Vec<Problem>,
     pub findings: Vec<Finding>,
-    /// Packages that do not accept the host.
-    pub misfits: Vec<(String, Problem)>,
+    /// Those of packages that do not accept the host.
+    pub mismatches: Vec<Problem>,
     /// Files outside the host that the findings depend on.
     pub inputs: Vec<PathBuf>,
     /// The links on the way to those.
@@ -27,79 +29,92 @@ pub struct Checked {
 }
 
 impl Checked {
-    /// A range is its author's guess, and the minimal host and later ones report a failing row themselves.
+    /// Whether a finding keeps the host from starting. A mismatch never does: the plugin may still work.
     pub fn stops(&self, host: &Host, finding: &Finding) -> bool {
-        let rows_are_fatal = host.kind != HostKind::Minimal && host.behaviour().failing_row_stops_boot;
         self.unreadable.contains(&finding.problem)
-            || (rows_are_fatal && finding.is_error() && self.findings.contains(finding))
+            || (host.stops_on_failing_row() && finding.is_error() && self.findings.contains(finding))
     }
 
     pub fn all(&self) -> impl Iterator<Item = Finding> {
-        let errors = self.unreadable.iter().chain(self.misfits.iter().map(|(_, problem)| problem));
+        let errors = self.unreadable.iter().chain(&self.mismatches);
         errors.map(|problem| problem.clone().error()).chain(self.findings.iter().cloned())
     }
 }
 
-pub(crate) fn check(
-    places: &Places,
-    host: &Host,
-    manifest: &ProfileManifest,
-    stack: &Stack,
-    tree: &Tree,
-) -> Checked {
-    let Places { profile, packages, .. } = *places;
+/// `tree` is what `stack` composes.
+pub fn run(view: &View, host: &Host, stack: &Stack, tree: &Tree) -> Checked {
+    let profile = &view.profile;
     let mut checked = Checked { unreadable: stack.problems.clone(), ..Checked::default() };
-    // The minimal host is handed the tree, but dsh reads the files itself.
-    for (_, layer) in stack.iter().filter(|(origin, _)| origin.is_bundle() && host.kind != HostKind::Minimal)
-    {
-        let unreadable =
-            layer.repair.as_ref().map(|repair| problem!("dsh cannot read this patch: {}", repair.reason));
-        checked.unreadable.extend(
-            unreadable
-                .map(|problem| problem.in_file(&layer.file).hint("run `dshpin check --fix` on its folder")),
-        );
+    for (origin, layer) in stack.iter() {
+        if let Some(repair) = &layer.repair
+            && origin.is_bundle()
+            && host.is_dsh()
+        {
+            let problem = problem!("dsh cannot read this patch: {}", repair.reason).code(Code::InvalidFile);
+            checked.unreadable.push(problem.in_file(&layer.file).remedy(Remedy::RepairPackage));
+        }
     }
 
-    let strips_types = host.kind != HostKind::Minimal
-        || runtime::Node::find(host.node_need(), &profile.context.store.runtime())
-            .ok()
-            .flatten()
-            .is_none_or(|node| node.strips_types());
-    let mut checker = Checker::new(packages, Some(&host.for_checks()), &profile.dir, strips_types);
-    let trusted: BTreeSet<_> =
-        stack.iter().filter(|(origin, _)| *origin == Origin::HostBundle).map(|(_, l)| &*l.label).collect();
+    let mut checker =
+        Checker::new(&view.disk, Some(&host.for_checks()), &profile.dir, host.strips_types(&profile.context));
+    let trusted = host_layers(stack);
     checked.findings = checker.tree(tree, &|layer| trusted.contains(tree.label(layer)));
 
-    let exemptions = places.files.exemptions().unwrap_or_else(|problem| {
+    let exemptions = view.files.exemptions().unwrap_or_else(|problem| {
         checked.findings.push(problem.error());
         Default::default()
     });
-    for name in active_packages(manifest, tree, &trusted) {
-        let dir = profile.modules().join(&name);
-        let read = |staged: PathBuf| text::read_json::<resolver::Manifest>(&staged.join(MANIFEST)).ok();
-        let Some(package) = packages.locate(&dir).and_then(read) else { continue };
-        let found = checker.package(&dir);
-        // The stack has already said which patch is missing.
-        let is_told = |finding: &Finding| {
-            stack.problems.iter().any(|told| told.file == finding.problem.file)
-                && finding.problem.message.contains("patch")
-        };
-        checked.findings.extend(found.into_iter().filter(|finding| !is_told(finding)));
-        let (real_name, version) =
-            (package.name().unwrap_or(&name), package.version().map(|v| v.to_string()).unwrap_or_default());
-        if let Some(why) =
-            host.mismatch(&package).filter(|_| !exemptions.allows(real_name, &version, &host.version))
+    for alias in active_packages(&view.manifest, tree, &trusted) {
+        let read = |folder: PathBuf| text::read_json::<resolver::Manifest>(&folder.join(MANIFEST)).ok();
+        let Some(package) = view.folder(&alias).and_then(read) else { continue };
+        // The stack has already said which patch of a listed bundle is missing.
+        let is_new =
+            |finding: &Finding| finding.problem.code != Code::MissingPatch || !view.manifest.lists(&alias);
+        checked.findings.extend(checker.package(&profile.modules().join(&alias)).into_iter().filter(is_new));
+
+        let (name, version) = (
+            package.name().unwrap_or(&alias),
+            package.version().map(|it| it.to_string()).unwrap_or_default(),
+        );
+        if let Some(why) = host.mismatch(&package)
+            && !exemptions.allows(name, &version, &host.version)
         {
-            let allow =
-                format!("allow-version {real_name}@{version} --dsh-version {} --accept-risk", host.version);
-            let hint = format!(
-                "choose another version or host, or accept the risk with {}",
-                profile.plugin_command(&allow)
-            );
-            checked.misfits.push((name.clone(), problem!("{real_name} {version} {why}").hint(hint)));
+            let problem = problem!("{name} {version} {why}").code(Code::HostMismatch).of_package(name);
+            let exemption = Remedy::AllowVersion { version, host: host.version.to_string() };
+            checked.mismatches.push(problem.hint("choose another version or host").remedy(exemption));
         }
     }
     Checked { inputs: checker.inputs(), links: checker.links(), needs_hook: checker.needs_hook(), ..checked }
+}
+
+/// Entries that match nothing, and keys that a replaced config loses, outside the host's own layers.
+pub fn layer_warnings(stack: &Stack, tree: &Tree) -> Vec<Finding> {
+    let mut found = Vec::new();
+    for skipped in tree.warnings() {
+        let problem = Problem::new(&skipped.message).hint("correct the entry's id, or delete the entry");
+        found.push((skipped.layer, skipped.line, problem));
+    }
+    for dropped in tree.dropped_keys() {
+        let problem = problem!(
+            "this replaces the whole config of {}, and drops {}",
+            dropped.row,
+            dropped.keys.join(", ")
+        );
+        let problem =
+            problem.of_row(dropped.row).hint("if they should stay, restate them").remedy(Remedy::SetKey);
+        found.push((dropped.layer, dropped.line, problem));
+    }
+    let of_host = host_layers(stack);
+    found.retain(|(layer, ..)| !of_host.contains(tree.label(*layer)));
+    found
+        .into_iter()
+        .map(|(layer, line, problem)| problem.code(Code::CheckFailed).at(tree.file(layer), line).warning())
+        .collect()
+}
+
+/// The labels of the layers that come with the host.
+fn host_layers(stack: &Stack) -> BTreeSet<&str> {
+    stack.iter().filter(|(origin, _)| *origin == Origin::HostBundle).map(|(_, layer)| &*layer.label).collect()
 }
 
 /// The listed bundles and the packages that enabled rows name; a disabled bundle harms nothing.
@@ -112,7 +127,7 @@ fn active_packages(manifest: &ProfileManifest, tree: &Tree, trusted: &BTreeSet<&
 }
 
 /// The package that a row's module specifier is in.
-pub(crate) fn package_of(specifier: &str) -> Option<&str> {
+pub fn package_of(specifier: &str) -> Option<&str> {
     let end = specifier
         .match_indices('/')
         .nth(usize::from(specifier.starts_with('@')))

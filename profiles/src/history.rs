@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use base::{Result, files, platform, problem, text};
+use base::{Code, Remedy, Result, files, platform, problem, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::Profile;
-use crate::context::create_private;
-use crate::profile::{MANIFEST, Snapshot, append};
+use crate::names::MANIFEST;
+use crate::profile::Profile;
+use crate::snapshot::{Snapshot, append};
 
 const FORMAT: u32 = 1;
 const ENTRIES_KEPT: usize = 100;
@@ -37,7 +37,7 @@ impl History {
     }
 
     /// Oldest first.
-    pub(crate) fn numbers(&self) -> Vec<u32> {
+    pub fn numbers(&self) -> Vec<u32> {
         let files = files::children(&self.dir);
         let mut numbers: Vec<_> = files
             .iter()
@@ -52,7 +52,7 @@ impl History {
         self.numbers().into_iter().map(|number| Ok(self.read(number, false)?.0)).collect()
     }
 
-    pub(crate) fn snapshot(&self, number: u32) -> Result<Snapshot> {
+    pub fn snapshot(&self, number: u32) -> Result<Snapshot> {
         Ok(self.read(number, true)?.1)
     }
 
@@ -64,10 +64,15 @@ impl History {
         let (file, name) = (self.file(number), &self.profile.name);
         if !file.exists() {
             return Err(problem!("the history of {name} has no entry {number}")
-                .hint(format!("see `dshpin profile history {name}`")));
+                .code(Code::NotInProfile)
+                .in_profile(name)
+                .remedy(Remedy::SeeHistory));
         }
         let damaged = |cause: &dyn std::fmt::Display| {
-            problem!("this history entry is damaged: {cause}").in_file(&file).hint("delete it")
+            problem!("this history entry is damaged: {cause}")
+                .code(Code::InvalidFile)
+                .in_file(&file)
+                .hint("delete it")
         };
         let mut archive = tar::Archive::new(std::io::BufReader::new(fs_err::File::open(&file)?));
         let mut entries = archive.entries()?;
@@ -79,11 +84,15 @@ impl History {
         let entry: Entry = text::parse_json(&about, &file)?;
         if entry.format > FORMAT {
             return Err(problem!("a newer dshpin wrote this history entry")
+                .code(Code::NewerFormat)
                 .in_file(&file)
                 .hint("upgrade dshpin"));
         }
         let mut snapshot = Snapshot::empty(&self.profile.dir);
-        for member in entries.take_while(|_| with_files) {
+        if !with_files {
+            return Ok((entry, snapshot));
+        }
+        for member in entries {
             let mut member = member.map_err(|error| damaged(&error))?;
             let path = String::from_utf8_lossy(&member.path_bytes()).into_owned();
             snapshot.take_entry(&path, &mut member)?;
@@ -92,13 +101,13 @@ impl History {
     }
 
     /// The newest entry's number, if the profile's files are still as it has them.
-    pub(crate) fn current(&self, files: &Snapshot) -> Option<u32> {
+    pub fn current(&self, files: &Snapshot) -> Option<u32> {
         self.numbers().pop().filter(|&last| self.snapshot(last).is_ok_and(|saved| files.is_kept_in(&saved)))
     }
 
     /// Saves files that were edited since the last entry, so that no change can lose them.
-    pub(crate) fn save_edits(&self, files: &Snapshot) -> Result<()> {
-        if files.get(MANIFEST).is_none() || self.current(files).is_some() {
+    pub fn save_edits(&self, files: &Snapshot) -> Result<()> {
+        if !files.has(MANIFEST) || self.current(files).is_some() {
             return Ok(());
         }
         let action = if self.numbers().is_empty() { "as dshpin found it" } else { "edited outside dshpin" };
@@ -111,15 +120,15 @@ impl History {
     }
 
     /// Writes the next entry under a name that does not count yet, for the caller to flush.
-    pub(crate) fn prepare(&self, files: &Snapshot, action: &str) -> Result<fs_err::File> {
+    pub fn prepare(&self, files: &Snapshot, action: &str) -> Result<fs_err::File> {
         let number = self.next_number();
         if number == 1 {
-            create_private(&self.dir)?;
+            files::create_private(&self.dir)?;
         }
         let time = Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
         let entry = Entry { format: FORMAT, number, time, action: action.to_owned() };
         let mut archive = tar::Builder::new(Vec::new());
-        append(&mut archive, ABOUT, serde_json::json!(entry).to_string().as_bytes())?;
+        append(&mut archive, ABOUT, serde_json::json!(entry).to_string().as_bytes(), None)?;
         files.append_to(&mut archive)?;
         let mut file = fs_err::File::create(self.dir.join(PREPARED))?;
         platform::set_mode(file.path(), 0o600)?;
@@ -127,7 +136,7 @@ impl History {
         Ok(file)
     }
 
-    pub(crate) fn keep_prepared(&self) -> Result<()> {
+    pub fn keep_prepared(&self) -> Result<()> {
         fs_err::rename(self.dir.join(PREPARED), self.file(self.next_number()))?;
         self.numbers()
             .iter()
@@ -137,9 +146,9 @@ impl History {
     }
 
     /// Keeps a file from outside the profile as it was before a repair.
-    pub(crate) fn keep_original(&self, file: &std::path::Path) -> Result<PathBuf> {
+    pub fn keep_original(&self, file: &std::path::Path) -> Result<PathBuf> {
         let bytes = files::read(file)?;
-        create_private(&self.dir)?;
+        files::create_private(&self.dir)?;
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let copy = self.dir.join(format!("original-{}-{name}", &base::sha256(&bytes)[..8]));
         files::write_private(&copy, &bytes)?;

@@ -1,37 +1,32 @@
-//! The profile directory, the lockfile, and the plan and commit that every change goes through.
+//! What a profile is: its files, lockfile and history, and the plan and transaction that change it.
 //!
-//! A change is a [`Draft`] of the profile's files, which becomes a [`Plan`], which is committed.
+//! An [`Intent`] becomes a [`Plan`], which only a [`Transaction`] can commit. Reports get a [`View`].
 
-pub mod archive;
-pub mod authoring;
-mod boot;
-mod change;
-mod checks;
-mod context;
-pub mod diagnose;
+pub mod checks;
+mod definition;
+mod exemptions;
 mod history;
-mod host;
-pub mod inspect;
-mod installed;
 mod lockfile;
-pub mod manage;
-mod packages;
+mod manifest;
+pub mod names;
+pub mod open;
+pub mod plan;
+pub mod pnpm;
 mod profile;
+mod snapshot;
 mod stack;
-mod stamps;
-pub mod trash;
-mod trial;
-pub mod upkeep;
+mod state;
+mod transaction;
+mod view;
 
-pub use boot::Boot;
-pub use change::{AddOptions, Draft, Effect, PackageChange, Plan, Rules, package_changes};
-pub use context::{Context, Reporter};
+pub use definition::read_files;
 pub use history::{Entry, History};
-use host::Hosts;
-pub use host::{Host, HostChoice, HostKind};
-pub use installed::Installed;
+pub use lockfile::Lock;
+pub use manifest::ProfileManifest;
+pub use plan::{Edit, Effect, Intent, Mode, Mount, Plan, Policy};
 pub use profile::Profile;
-pub use registry_client::{Network, SearchHit};
+pub use snapshot::{Snapshot, append};
 pub use stack::{Origin, Stack};
-pub use stamps::Stamps;
-pub use trial::{Purpose, Trial, failures};
+pub use state::State;
+pub use transaction::Transaction;
+pub use view::View;

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use base::{Problem, Result, files, platform, problem};
-use bundle::check::Files;
-use bundle::manifest::Manifest;
+use base::{Code, Problem, Remedy, Result, files, platform, problem};
+use bundle::manifest::{Manifest, is_host_package};
+use installer::Host;
 use layers::{Dialect, Layer, Tree};
 
-use crate::lockfile::LockedLayer;
-use crate::profile::{MANIFEST, PATCH, Snapshot};
-use crate::{Host, HostKind, Profile};
+use crate::names::{MANIFEST, PATCH};
+use crate::view::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -45,56 +44,48 @@ pub struct Stack {
     pub problems: Vec<Problem>,
 }
 
-/// Where a stack is read from.
-pub(crate) struct Places<'a> {
-    pub profile: &'a Profile,
-    pub host: Option<&'a Host>,
-    pub dialect: Dialect,
-    pub files: &'a Snapshot,
-    pub packages: &'a Files,
-}
-
 impl Stack {
-    /// `earlier` lends the host's layers that it has already parsed.
-    pub(crate) fn of_bundles(places: &Places, bundles: &[String], earlier: Option<&Self>) -> Self {
-        let mut stack = Self { dialect: places.dialect, ..Self::default() };
-        for name in bundles {
-            if let Err(problem) = stack.push_bundle(places, name, earlier) {
-                stack.problems.push(problem);
+    /// `one_offs` are `--patch` files.
+    pub fn of(view: &View, one_offs: &[PathBuf]) -> Self {
+        Self::of_bundles(view, None).with_users(view, one_offs)
+    }
+
+    /// The bundles' layers alone. `earlier` lends the host's layers that it has already parsed.
+    pub fn of_bundles(view: &View, earlier: Option<&Self>) -> Self {
+        let mut stack = Self { dialect: view.dialect, ..Self::default() };
+        for name in view.manifest.bundles() {
+            if let Err(problem) = stack.push_bundle(view, &name, earlier) {
+                stack.problems.push(problem.or_code(Code::CheckFailed).of_package(name));
             }
         }
         stack
     }
 
-    pub(crate) fn with_users(mut self, places: &Places, overlays: &[String], one_offs: &[PathBuf]) -> Self {
-        let Places { profile, files: own, .. } = places;
-        let held = |name: &str| own.get(name).map(|bytes| Ok(Cow::from(bytes)));
-        self.push_file(Origin::Profile, profile.dir.join(PATCH), held(PATCH));
+    pub(crate) fn with_users(mut self, view: &View, one_offs: &[PathBuf]) -> Self {
+        let profile = &view.profile;
+        if let Some(bytes) = view.files.get(PATCH) {
+            self.push_file(Origin::Profile, &profile.dir.join(PATCH), Ok(bytes.into()));
+        }
         let home = profile.context.home_patch();
-        self.push_file(
-            Origin::Home,
-            home.clone(),
-            files::read_optional(&home).transpose().map(|read| read.map(Cow::from)),
-        );
-        for name in overlays {
+        if let Some(content) = files::read_optional(&home).transpose() {
+            self.push_file(Origin::Home, &home, content.map(Cow::from));
+        }
+        for name in view.manifest.overlays() {
+            let file = files::clean(profile.dir.join(&name));
             let missing = problem!("package.json lists this overlay, and it is missing")
-                .in_file(profile.dir.join(name))
+                .code(Code::InvalidFile)
+                .in_file(&file)
                 .hint("copy it here with the rest of the profile, or take it out of `dshpin.overlays`");
-            self.push_file(
-                Origin::Overlay,
-                files::clean(profile.dir.join(name)),
-                held(name).or(Some(Err(missing))),
-            );
+            self.push_file(Origin::Overlay, &file, view.files.get(&name).map(Cow::from).ok_or(missing));
         }
         for file in one_offs {
-            self.push_file(Origin::OneOff, file.clone(), Some(files::read(file).map(Cow::from)));
+            self.push_file(Origin::OneOff, file, files::read(file).map(Cow::from));
         }
         self
     }
 
-    fn push_file(&mut self, origin: Origin, file: PathBuf, content: Option<Result<Cow<[u8]>>>) {
-        let Some(content) = content else { return };
-        match content.and_then(|bytes| Layer::parse(file.to_string_lossy(), &file, &bytes, self.dialect)) {
+    fn push_file(&mut self, origin: Origin, file: &Path, content: Result<Cow<[u8]>>) {
+        match content.and_then(|bytes| Layer::parse(file.to_string_lossy(), file, &bytes, self.dialect)) {
             Ok(layer) => self.push(layer, origin, Vec::new()),
             Err(problem) => self.problems.push(problem),
         }
@@ -105,53 +96,47 @@ impl Stack {
         self.about.push((origin, platforms));
     }
 
-    fn push_bundle(&mut self, places: &Places, name: &str, earlier: Option<&Self>) -> Result<()> {
-        let Places { profile, host, packages, .. } = *places;
-        let in_host = host.map(|host| (Origin::HostBundle, host.modules().join(name)));
-        let mut candidates = in_host.into_iter().chain([(Origin::Bundle, profile.modules().join(name))]);
-        let is_there = |dir: &Path| packages.locate(dir).filter(|found| found.join(MANIFEST).exists());
+    fn push_bundle(&mut self, view: &View, name: &str, earlier: Option<&Self>) -> Result<()> {
+        let in_host = view.host.as_ref().map(|host| (Origin::HostBundle, host.modules().join(name)));
+        let mut candidates = in_host.into_iter().chain([(Origin::Bundle, view.profile.modules().join(name))]);
+        let is_there = |dir: &Path| view.disk.locate(dir).filter(|found| found.join(MANIFEST).exists());
         let found = candidates.find_map(|(origin, dir)| Some((origin, is_there(&dir)?, dir)));
-        let Some((origin, staged, dir)) = found else { return Err(not_installed(places, name)) };
+        let Some((origin, staged, dir)) = found else { return Err(not_installed(view, name)) };
 
-        let manifest = Manifest::read(&staged)?;
-        let behaviour = host.map(Host::behaviour);
-        let unusable = |cause: String| {
-            let hint = format!(
-                "tell its author, or turn it off with {}",
-                profile.plugin_command(&format!("disable {name}"))
-            );
-            Problem::new(cause).in_file(dir.join(MANIFEST)).hint(hint)
+        let (manifest, behaviour) = (Manifest::read(&staged)?, view.host.as_ref().map(Host::behaviour));
+        let unusable = |problem: Problem| {
+            problem.in_file(dir.join(MANIFEST)).hint("tell its author").remedy(Remedy::Disable)
         };
         if !manifest.is_bundle() {
-            return Err(unusable(format!("{name} is listed as a bundle, but declares no dsh.bundle")));
+            return Err(unusable(problem!("{name} is listed as a bundle, but declares no dsh.bundle")));
         }
         if manifest.json["dsh"]["bundle"]["patch"].is_array()
             && behaviour.is_some_and(|host| !host.patch_lists)
         {
-            return Err(unusable(format!("{name} has a list of patches, which needs dsh 0.1.7 or later")));
+            return Err(unusable(problem!("{name} has a list of patches, which needs dsh 0.1.7 or later")));
         }
-        let gated = behaviour.is_some_and(|host| host.platform_layers);
-        let platforms: Vec<_> =
-            manifest.platforms().into_iter().filter(|_| gated).map(str::to_owned).collect();
+        let mut platforms = Vec::new();
+        if behaviour.is_some_and(|host| host.platform_layers) {
+            platforms.extend(manifest.platforms().into_iter().map(str::to_owned));
+        }
         for patch in manifest.patches() {
             let patch = patch.trim_start_matches('/');
             let file = files::clean(dir.join(patch));
             let parsed = earlier.and_then(|earlier| earlier.layers.iter().find(|layer| layer.file == file));
-            let layer = match parsed.filter(|_| origin == Origin::HostBundle) {
-                Some(layer) => layer.clone(),
-                None => {
-                    let absent = || {
-                        problem!("{name} names {patch} as its patch, and that file is not in the package")
-                            .in_file(dir.join(MANIFEST))
-                            .hint("its author must add it to `files` in package.json")
-                    };
-                    Layer::parse(
-                        name,
-                        &file,
-                        &files::read_optional(&staged.join(patch))?.ok_or_else(absent)?,
-                        self.dialect,
-                    )?
-                }
+            let absent = || {
+                problem!("{name} names {patch} as its patch, and that file is not in the package")
+                    .code(Code::MissingPatch)
+                    .in_file(dir.join(MANIFEST))
+                    .hint("its author must add it to `files` in package.json")
+            };
+            let layer = match parsed {
+                Some(layer) if origin == Origin::HostBundle => layer.clone(),
+                _ => Layer::parse(
+                    name,
+                    &file,
+                    &files::read_optional(&staged.join(patch))?.ok_or_else(absent)?,
+                    self.dialect,
+                )?,
             };
             self.push(layer, origin, platforms.clone());
         }
@@ -163,7 +148,7 @@ impl Stack {
         self.ensure_whole().map(|()| self)
     }
 
-    pub(crate) fn ensure_whole(&self) -> Result<()> {
+    pub fn ensure_whole(&self) -> Result<()> {
         self.problems.first().cloned().map_or(Ok(()), Err)
     }
 
@@ -193,21 +178,14 @@ impl Stack {
         layers::compose(&self.select(|origin, _| wanted(origin)), self.dialect)
     }
 
-    pub(crate) fn locked_layers(&self, profile_dir: &Path) -> Vec<LockedLayer> {
-        let locked = self.layers.iter().zip(&self.about).filter(|(_, (origin, _))| origin.is_locked());
-        let describe = |(layer, (origin, platforms)): (&Layer, &(Origin, Vec<String>))| {
-            let (kind, name) = match layer.file.strip_prefix(profile_dir) {
-                Ok(path) if !origin.is_bundle() => ("file", crate::profile::slashed(path)),
-                _ => ("bundle", layer.label.clone()),
-            };
-            LockedLayer {
-                kind,
-                name,
-                platforms: platforms.clone(),
-                digest: format!("sha256-{}", layer.digest()),
-            }
-        };
-        locked.map(describe).collect()
+    /// The layers that a lockfile has, each with its platforms.
+    pub(crate) fn locked_layers(&self) -> impl Iterator<Item = (Origin, &Layer, &[String])> {
+        let all = self
+            .about
+            .iter()
+            .zip(&self.layers)
+            .map(|((origin, platforms), layer)| (*origin, layer, &**platforms));
+        all.filter(|(origin, ..)| origin.is_locked())
     }
 
     fn select(&self, wanted: impl Fn(Origin, &[String]) -> bool) -> Cow<'_, [Layer]> {
@@ -221,23 +199,16 @@ impl Stack {
     }
 }
 
-fn not_installed(places: &Places, name: &str) -> Problem {
-    let profile = places.profile;
-    let disable = profile.plugin_command(&format!("disable {name}"));
-    let is_dependency =
-        places.files.manifest().ok().flatten().is_some_and(|m| m.dependencies().contains_key(name));
-    let (whose, hint) = match places.host {
-        Some(host) if host.kind == HostKind::Minimal && bundle::manifest::is_host_package(name) => (
-            "the minimal host",
-            format!("run {disable} first, or give the minimal host a profile of its own"),
-        ),
-        _ if is_dependency => ("the host", format!("run {}", profile.plugin_command("install"))),
-        _ => (
-            "the host",
-            format!("add it with {}, or run {disable}", profile.plugin_command(&format!("add {name}"))),
-        ),
+fn not_installed(view: &View, name: &str) -> Problem {
+    let absent = |host: &str| {
+        problem!("the bundle {name} is neither in {host} nor installed")
+            .in_file(view.profile.dir.join(MANIFEST))
     };
-    problem!("the bundle {name} is neither in {whose} nor installed")
-        .in_file(profile.dir.join(MANIFEST))
-        .hint(hint)
+    if view.host.as_ref().is_some_and(|host| !host.is_dsh()) && is_host_package(name) {
+        absent("the minimal host").hint("give the minimal host a profile of its own").remedy(Remedy::Disable)
+    } else if view.manifest.dependencies().contains_key(name) {
+        absent("the host").remedy(Remedy::Install)
+    } else {
+        absent("the host").remedy(Remedy::Add)
+    }
 }

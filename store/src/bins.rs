@@ -1,7 +1,7 @@
 //! The `.bin` folder of a node_modules.
 
 use std::io;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use base::files;
 use serde::Deserialize;
@@ -15,16 +15,18 @@ struct Declared {
     directories: Value,
 }
 
-/// Gives each command of the package `modules/alias` an entry in `modules/.bin`, unless another
-/// package already has that name.
-pub fn link_bins(modules: &Path, alias: &str) -> io::Result<()> {
-    let package = modules.join(alias);
-    for (name, script) in commands(&package) {
+/// Gives each command of the package at `package` an entry in `bins`, unless that name is taken. The
+/// entries lead to `../alias`, so they work once the package and `bins` are side by side.
+pub fn link_bins(bins: &Path, alias: &str, package: &Path) -> io::Result<()> {
+    for (name, script) in commands(package) {
         let name = name.rsplit(['/', '\\', ':']).next().unwrap_or_default();
         let script = files::clean(script.replace('\\', "/"));
-        if !name.trim_matches('.').is_empty() && is_inside(&script) && package.join(&script).is_file() {
-            fs_err::create_dir_all(modules.join(".bin"))?;
-            link(&modules.join(".bin").join(name), &Path::new("..").join(alias).join(script), &package)?;
+        if !name.trim_matches('.').is_empty()
+            && files::stays_inside(&script)
+            && package.join(&script).is_file()
+        {
+            fs_err::create_dir_all(bins)?;
+            link(&bins.join(name), &Path::new("..").join(alias).join(&script), package, &script)?;
         }
     }
     Ok(())
@@ -43,7 +45,7 @@ fn commands(package: &Path) -> Vec<(String, String)> {
             .filter_map(Value::as_str)
             .map(|script| (script.to_owned(), script.to_owned()))
             .collect(),
-        (_, Some(folder)) if is_inside(&files::clean(folder)) => scripts_below(package, folder),
+        (_, Some(folder)) if files::stays_inside(files::clean(folder)) => scripts_below(package, folder),
         _ => Vec::new(),
     }
 }
@@ -64,23 +66,22 @@ fn scripts_below(package: &Path, folder: &str) -> Vec<(String, String)> {
         .collect()
 }
 
-fn is_inside(path: &Path) -> bool {
-    path.components().all(|part| matches!(part, Component::Normal(_)))
-}
-
 #[cfg(unix)]
-fn link(command: &Path, script: &Path, package: &Path) -> io::Result<()> {
-    if command.exists() {
+fn link(command: &Path, target: &Path, package: &Path, script: &Path) -> io::Result<()> {
+    if files::is_taken(command) {
         return Ok(());
     }
-    files::remove(command)?;
-    fs_err::os::unix::fs::symlink(script, command)?;
+    fs_err::os::unix::fs::symlink(target, command)?;
     // A linked folder is the user's own.
     if package.is_symlink() {
         return Ok(());
     }
-    end_shebang_plainly(command)?;
-    base::platform::set_mode(command, 0o755)
+    let script = package.join(script);
+    end_shebang_plainly(&script)?;
+    if !base::platform::is_executable(&script.metadata()?) {
+        base::platform::set_mode(&script, 0o755)?;
+    }
+    Ok(())
 }
 
 /// In a script written on Windows, the kernel would take the CR for part of the interpreter's name.
@@ -98,7 +99,7 @@ fn end_shebang_plainly(script: &Path) -> io::Result<()> {
 }
 
 #[cfg(windows)]
-fn link(command: &Path, script: &Path, _: &Path) -> io::Result<()> {
+fn link(command: &Path, script: &Path, _: &Path, _: &Path) -> io::Result<()> {
     let shim = command.with_added_extension("cmd");
     if shim.exists() {
         return Ok(());

@@ -131,5 +131,5 @@ fn a_patch_may_come_through_a_pipe() {
         command
     };
     piped("web").args(["--no-open", "--port", "0"]).start().wait_for("started greeter");
-    piped("check --profile web --boot").finish().exits(1).says(&["save it to a file"]);
+    piped("check --profile web --boot").finish().ok().says(&["active   greeter"]);
 }

@@ -135,8 +135,8 @@ fn check_and_export_name_what_nothing_pins() {
 #[test]
 fn a_newer_format_is_refused_by_every_command() {
     let sandbox = with_greeter();
-    sandbox.edit_web(LOCK, "lockVersion: 1", "lockVersion: 2");
+    sandbox.edit_web(LOCK, "lockVersion: 2", "lockVersion: 3");
     for line in ["lock --profile web", "web", "web --dump-config", "plugin --profile web install"] {
-        sandbox.refuses(line).says(&["format 2", "upgrade dshpin"]);
+        sandbox.refuses(line).says(&["format 3", "upgrade dshpin"]);
     }
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use base::{Result, files};
 use clap::Args;
-use profiles::Context;
-use profiles::authoring::{self, PackOptions, Packed, PublishOptions};
+use installer::Context;
 use serde_json::json;
+use tasks::author::{self, PackOptions, Packed, PublishOptions};
 
 use super::NetworkArgs;
 use crate::output::{self, BOLD, DIM, PLAIN, Text};
@@ -31,7 +31,7 @@ impl New {
             || dir.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace(' ', "-");
         let name = self.name.unwrap_or_else(from_folder);
         let mut text = Text::default();
-        for file in authoring::scaffold(context, &dir, &name, self.typescript)? {
+        for file in author::scaffold(context, &dir, &name, self.typescript)? {
             text.line(PLAIN, self.dir.join(file.strip_prefix(&dir).unwrap_or(&file)).display());
         }
         text.print()?;
@@ -40,10 +40,9 @@ impl New {
         } else {
             PathBuf::from(".").join(self.dir)
         };
-        let shown = Some(shown.display().to_string())
-            .map(|path| if path.contains(' ') { format!("\"{path}\"") } else { path });
-        let call = format!(r#"--call {} '{{"name":"Ada"}}'"#, authoring::tool_name(&name));
-        context.reporter.note(&format!("run it with `dshpin try {} {call}`", shown.unwrap_or_default()));
+        let shown = output::remedies::quoted(&shown.to_string_lossy());
+        let call = format!(r#"--call {} '{{"name":"Ada"}}'"#, author::tool_name(&name));
+        context.reporter.note(&format!("run it with `dshpin try {shown} {call}`"));
         Ok(())
     }
 }
@@ -117,7 +116,7 @@ impl Pack {
                 Ok(files::write_durable(&files::absolute(file(packed))?, &packed.tarball)?)
             }
         };
-        let packed = authoring::pack(context, dir, self.packing.options(), keep)?;
+        let packed = author::pack(context, dir, self.packing.options(), keep)?;
         self.packing.show(&packed, &file(&packed).to_string_lossy(), &[])
     }
 }
@@ -148,8 +147,7 @@ impl Publish {
         let Self { packing, tag, access, otp, registry } = self;
         context.registry_url = registry;
         let options = PublishOptions { pack: packing.options(), tag, access, otp, dry_run: packing.dry_run };
-        let authoring::Published { packed, registry, tag } =
-            authoring::publish(&context, &packing.dir, &options)?;
+        let author::Published { packed, registry, tag } = author::publish(&context, &packing.dir, &options)?;
         let verb = if packing.dry_run { "would publish" } else { "published" };
         let outcome = format!("{verb} {} {} as {tag} to {registry}", packed.name, packed.version);
         packing.show(&packed, &outcome, &[("tag", &tag), ("registry", &registry)])
@@ -171,7 +169,7 @@ pub struct Search {
 impl Search {
     pub fn run(self, context: Context) -> Result<()> {
         let context = self.network.apply(context);
-        let hits = authoring::search(&context, &self.words.join(" "))?;
+        let hits = author::search(&context, &self.words.join(" "))?;
         if hits.is_empty() {
             context.reporter.note("no bundle matches");
         }

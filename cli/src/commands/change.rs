@@ -2,7 +2,8 @@
 
 use base::Result;
 use clap::Args;
-use profiles::{Draft, Effect, Plan, Profile, Rules};
+use profiles::{Edit, Effect, Intent, Policy, Profile, open};
+use tasks::change::change;
 
 use super::NetworkArgs;
 use crate::output::{self, PLAIN, count};
@@ -33,78 +34,58 @@ pub struct ChangeArgs {
 }
 
 impl ChangeArgs {
-    pub fn rules(&self) -> Rules {
-        let Self { force, boot, show_secrets, .. } = *self;
-        Rules {
-            force,
-            boot,
-            show_secrets,
-            run_scripts: !self.ignore_scripts && !self.dry_run,
-            ..Rules::default()
-        }
+    pub fn policy(&self) -> Policy {
+        let Self { dry_run, force, boot, show_secrets, .. } = *self;
+        Policy { dry_run, force, boot, show_secrets, run_scripts: !self.ignore_scripts && !dry_run }
     }
 
-    /// Edits a profile that must exist, or be one that dsh creates on first use.
-    pub fn edit(
+    /// Edits a profile, and creates it if need be.
+    pub fn apply(
         &self,
         profile: &Profile,
         action: &str,
-        edit: impl FnOnce(&mut Draft) -> Result<()>,
+        edits: impl IntoIterator<Item = Edit>,
     ) -> Result<()> {
-        profile.ensure_known()?;
-        let mut draft = Draft::open(profile, self.rules())?;
-        edit(&mut draft)?;
-        self.finish(profile, draft.plan()?, action)
+        self.finish(profile, change(profile, &Intent::edit(edits), action, self.policy())?)
     }
 
-    /// For an edit that reads the bundles' layers.
-    pub fn install_first(&self, profile: &Profile) -> Result<()> {
-        if self.dry_run { Ok(()) } else { profile.open().map(drop) }
+    /// Edits a profile that must exist, or be one that dsh creates on first use.
+    pub fn edit(&self, profile: &Profile, action: &str, edits: impl IntoIterator<Item = Edit>) -> Result<()> {
+        open::ensure_known(profile)?;
+        self.apply(profile, action, edits)
     }
 
-    /// Commits a plan, or for a dry run does not, and shows its effect.
-    pub fn finish(&self, profile: &Profile, plan: Plan, action: &str) -> Result<()> {
+    /// Shows a change's effect. A dry run then fails as the real one would.
+    pub fn finish(&self, profile: &Profile, effect: Effect) -> Result<()> {
         let reporter = &profile.context.reporter;
-        if self.dry_run {
-            self.show(profile, &plan.effect)?;
-            plan.effect.repairs.iter().for_each(|repair| reporter.note(&format!("would repair {repair}")));
-            plan.effect.warnings.iter().for_each(|warning| reporter.warn(warning));
-            plan.ensure_sound()?;
-            reporter.note("this was a dry run, so nothing has changed");
-            return Ok(());
-        }
-        let effect = plan.commit(action)?;
         self.show(profile, &effect)?;
-        if profile.is_running() && effect.needs_restart() {
+        if self.dry_run {
+            effect.repairs.iter().for_each(|repair| reporter.note(&format!("would repair {repair}")));
+            effect.warnings.iter().for_each(|warning| reporter.warn(warning));
+            if !self.force {
+                profile.context.fail_on(effect.errors)?;
+            }
+            reporter.note("this was a dry run, so nothing has changed");
+        } else if effect.needs_restart() && profile.is_running() {
             reporter.note(&format!("profile {} is running; restart it to get this change", profile.name));
         }
         Ok(())
     }
 
-    pub fn show(&self, profile: &Profile, effect: &Effect) -> Result<()> {
+    fn show(&self, profile: &Profile, effect: &Effect) -> Result<()> {
         output::show(effect, self.json, |text, effect| {
             if let Some((old, new)) = &effect.host {
                 text.host_change(old.as_deref(), new);
             }
             text.package_changes(&effect.packages).row_changes(&effect.rows, false, &profile.context.home);
-            if text.is_empty() {
-                text.line(
-                    PLAIN,
-                    match (effect.installed, effect.files.is_empty()) {
-                        (0, true) => "nothing to change".to_owned(),
-                        (0, false) => format!(
-                            "{} {}",
-                            if self.dry_run { "would write" } else { "wrote" },
-                            effect.files.join(", ")
-                        ),
-                        (installed, _) => format!(
-                            "{} {}",
-                            if self.dry_run { "would install" } else { "installed" },
-                            count(installed, "package")
-                        ),
-                    },
-                );
-            }
+            let (wrote, installed) =
+                if self.dry_run { ("would write", "would install") } else { ("wrote", "installed") };
+            match effect.installed {
+                _ if !text.is_empty() => text,
+                0 if effect.files.is_empty() => text.line(PLAIN, "nothing to change"),
+                0 => text.line(PLAIN, format!("{wrote} {}", effect.files.join(", "))),
+                number => text.line(PLAIN, format!("{installed} {}", count(number, "package"))),
+            };
         })
     }
 }

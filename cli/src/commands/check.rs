@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use base::{Finding, Problem, Result, files, problem};
+use base::{Finding, Problem, Result, files};
 use clap::Args;
-use profiles::diagnose::{self, Diagnosis};
-use profiles::{Context, Profile, Purpose, Trial, authoring};
+use installer::Context;
+use profiles::Policy;
 use runtime::Report;
 use serde_json::json;
+use tasks::check::{self, Diagnosis};
+use tasks::trial::{self, Purpose, Trial};
+use tasks::{author, boot};
 
 use super::NetworkArgs;
 use crate::output::{self, PLAIN, Text, count};
@@ -45,22 +48,23 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, context: Context) -> Result<i32> {
-        if let Some(pipe) = self.patch.iter().find(|file| self.boot && files::is_stream(file)) {
-            return Err(problem!("--boot reads a patch twice, and this is a pipe")
-                .in_file(pipe)
-                .hint("save it to a file"));
-        }
         let context = self.network.apply(context);
-        let profile = self.profile.as_ref().map(|name| Profile::new(&context, name)).transpose()?;
+        let profile = self.profile.as_ref().map(|name| super::profile(&context, name)).transpose()?;
+        let patches = boot::save_pipes(&context, &self.patch)?;
         let dir = files::absolute(self.dir.as_deref().unwrap_or(".".as_ref()))?;
         let Diagnosis { mut findings, can_start } = match &profile {
             Some(profile) if self.live => {
-                Text::default().findings(&diagnose::check_live_edit(profile, &self.patch)?).print_aside();
+                Text::default().findings(&check::live_edit(profile, &patches)?).print_aside();
                 return Ok(0);
             }
-            Some(profile) => diagnose::check(profile, &self.patch, self.fix)?,
+            Some(profile) => {
+                if self.fix {
+                    check::fix(profile, &patches)?;
+                }
+                check::check(profile, &patches)?
+            }
             None => {
-                let findings = authoring::check(&context, &dir, self.fix)?;
+                let findings = author::check(&context, &dir, self.fix)?;
                 Diagnosis { can_start: !findings.iter().any(Finding::is_error), findings }
             }
         };
@@ -70,10 +74,12 @@ impl Check {
             context.reporter.note("nothing was booted; correct the errors first");
         } else if self.boot {
             let booted = report.insert(match &profile {
-                Some(profile) => Trial::of(profile, &self.patch, Purpose::Check)?.probe(&self.patch, None)?,
-                None => authoring::boot(&context, &dir)?,
+                Some(profile) => {
+                    Trial::of(profile, &patches, Purpose::Check, Policy::INSTALL)?.probe(&patches, None)?
+                }
+                None => author::boot(&context, &dir)?,
             });
-            findings.extend(profiles::failures(booted).into_iter().map(Problem::error));
+            findings.extend(trial::failures(booted).into_iter().map(Problem::error));
         }
         self.show(&findings, report.as_ref())?;
         Ok(i32::from(findings.iter().any(|finding| finding.is_error() || self.strict)))

@@ -1,8 +1,11 @@
 //! `dshpin host`.
 
-use base::{Result, files, problem};
+use base::{Result, files};
 use clap::Subcommand;
-use profiles::{Context, Draft, HostChoice, Plan, Profile, Rules, manage};
+use installer::{Context, HostChoice};
+use profiles::Edit;
+use tasks::change::use_host;
+use tasks::manage;
 
 use super::NetworkArgs;
 use super::change::ChangeArgs;
@@ -52,8 +55,8 @@ impl Host {
             Self::Use { host, profile, update, refresh, change } => {
                 let profile = change.network.profile(context, &profile)?;
                 let choice = HostChoice::parse(&host, &files::absolute(".")?)?;
-                let plan = plan_move(&profile, &choice, refresh, update, change.rules())?;
-                change.finish(&profile, plan, &format!("host use {host}"))
+                let (edit, action) = (Edit::UseHost { choice, refresh }, format!("host use {host}"));
+                change.finish(&profile, use_host(&profile, edit, update, &action, change.policy())?)
             }
             Self::List { json, network } => {
                 output::show(&manage::hosts(&network.apply(context)), json, |text, hosts| {
@@ -74,53 +77,4 @@ impl Host {
             }
         }
     }
-}
-
-/// Plans the move, and says which plugins it breaks. An update fits if a plan with it passes the checks.
-fn plan_move(
-    profile: &Profile,
-    host: &HostChoice,
-    refresh: bool,
-    update: bool,
-    rules: Rules,
-) -> Result<Plan> {
-    let plan_with = |rules, refresh, updates: &[String]| {
-        let mut draft = Draft::open(profile, rules)?;
-        draft.use_host(host, refresh)?;
-        if !updates.is_empty() {
-            draft.update(updates, true)?;
-        }
-        draft.plan()
-    };
-    let plan = plan_with(rules, refresh, &[])?;
-    let mut breaks = plan.breakages(profile);
-    if breaks.is_empty() {
-        return Ok(plan);
-    }
-    // It holds the profile's lock.
-    drop(plan);
-    for broken in &mut breaks {
-        let tried = plan_with(
-            Rules { boot: false, run_scripts: false, ..rules },
-            refresh,
-            std::slice::from_ref(&broken.name),
-        )
-        .ok();
-        let fitting =
-            tried.filter(|plan| plan.breakages(profile).iter().all(|still| still.name != broken.name));
-        broken.update = fitting.and_then(|plan| plan.version_of(&broken.name));
-    }
-
-    let updates: Vec<_> =
-        breaks.extract_if(.., |broken| update && broken.update.is_some()).map(|broken| broken.name).collect();
-    let mut plan = plan_with(rules, refresh, &updates)?;
-    for broken in &breaks {
-        let problem = problem!("{} {} would break on {}", broken.name, broken.version, plan.host);
-        profile.context.reporter.warn(&problem.hint(match &broken.update {
-            Some(version) => format!("{version} fits; add --update to take it"),
-            None => "no other version fits; disable or remove it first".to_owned(),
-        }));
-    }
-    plan.effect.breaks = breaks;
-    Ok(plan)
 }

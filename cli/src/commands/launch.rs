@@ -1,76 +1,95 @@
 //! Booting a profile, and dumping its tree.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use base::{Result, problem, text};
+use base::{Code, Remedy, Result, problem, text};
 use clap::CommandFactory;
-use profiles::{Context, Draft, Host, HostKind, Profile, Rules, manage};
+use installer::{Context, Host};
+use profiles::{Edit, Intent, Mode, Policy, Profile, Stack, open};
+use tasks::boot::{self, BootOptions};
+use tasks::watch::Supervisor;
+use tasks::{manage, sync};
 
 use super::Cli;
-use super::supervise::Supervisor;
 use crate::launcher::{Dump, Launch};
 use crate::output::{self, PLAIN, Text};
 
 pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
-    let profile = Profile::new(context, &launch.profile)?;
-    if let Some(template) = launch.template.as_ref().filter(|_| !profile.exists()) {
-        let mut draft = Draft::open(&profile, Rules::default())?;
-        if draft.is_new() {
-            draft.start_from(template)?;
-            draft.plan()?.commit(&format!("create from {template}"))?;
-        }
-    } else if launch.template.is_some() {
-        context
-            .reporter
-            .note(&format!("profile {} exists, so --from-default-profile leaves it as it is", profile.name));
-    }
-    if let Err(problem) = profile.ensure_known() {
-        let cli = Cli::command();
-        return match text::closest(&profile.name, cli.get_subcommands().map(clap::Command::get_name)) {
-            Some(meant) if meant != profile.name && !profile.exists() => Ok(crate::wrong_usage(
-                &problem!("`{}` is neither a command nor a profile", profile.name)
-                    .hint(format!("did you mean {meant}?")),
-            )),
-            _ => Err(problem),
-        };
-    }
+    let profile = super::profile(context, &launch.profile)?;
+    create(&profile, launch)?;
     if let Some(kind @ (Dump::Config | Dump::DefaultConfig)) = launch.dump {
-        dump(&profile, launch, kind)?;
-        super::store::sweep_in_background(context);
-        return Ok(0);
+        return dump(&profile, launch, kind).map(|()| 0);
     }
 
-    let mut boot = profile.boot(&launch.patches, &launch.app_args, launch.locked)?;
+    let patches = boot::save_pipes(context, &launch.patches)?;
+    let on_patch_edit = Some(live_check(&profile, &patches)?);
+    let options =
+        BootOptions { patches, app_args: launch.app_args.clone(), locked: launch.locked, on_patch_edit };
+    let boot = boot::prepare(&profile, &options, Policy::INSTALL)?;
     output::clear_progress();
     super::store::sweep_in_background(context);
     if launch.dump == Some(Dump::Schema) {
-        if boot.host.kind == HostKind::Minimal || !boot.host.behaviour().dumps_schema {
-            return Err(problem!("{} cannot dump a schema", boot.host)
-                .hint("pin dsh 0.1.7 or later with `dshpin host use`"));
+        if !boot.host.is_dsh() || !boot.host.behaviour().dumps_schema {
+            let unable = problem!("{} cannot dump a schema, which takes dsh 0.1.7 or later", boot.host);
+            return Err(unable.code(Code::HostMismatch).remedy(Remedy::UseHost));
         }
         return boot.hand_over(boot.launch.schema_command()?);
     }
-    if launch.watch || boot.host.kind == HostKind::Minimal {
-        return Supervisor { profile: &profile, launch }.run(boot);
+    if launch.watch || !boot.host.is_dsh() {
+        let show_rows = output::reports::show_mounted;
+        return Supervisor {
+            profile: &profile,
+            options: &options,
+            watch: launch.watch,
+            trial: None,
+            show_rows,
+        }
+        .run(boot);
     }
-    report_live_edits(&mut boot, launch)?;
     boot.hand_over(boot.launch.dsh_command()?)
 }
 
-/// dsh says nothing when a saved patch is broken, so the hook asks dshpin.
-pub fn report_live_edits(boot: &mut profiles::Boot, launch: &Launch) -> Result<()> {
-    let check = ["check", "--live", &format!("--profile={}", launch.profile)].map(OsString::from);
-    let patches = launch.patches.iter().filter(|file| !base::files::is_stream(file));
-    let patches = patches.flat_map(|file| ["--patch".into(), file.into()]);
-    boot.launch.on_patch_edit =
-        Some([std::env::current_exe()?.into()].into_iter().chain(check).chain(patches).collect());
-    Ok(())
+/// Creates the profile where dsh would: from the template that is named, or from the one of its name.
+fn create(profile: &Profile, launch: &Launch) -> Result<()> {
+    let known = open::ensure_known(profile);
+    match &launch.template {
+        Some(_) if profile.exists() => {
+            let note =
+                format!("profile {} exists, so --from-default-profile leaves it as it is", profile.name);
+            profile.context.reporter.note(&note);
+        }
+        Some(template) => {
+            let intent = Intent::edit([Edit::Template(template.clone())]);
+            return sync::commit(profile, &intent, &format!("create from {template}"), Policy::INSTALL)
+                .map(drop);
+        }
+        None if profile.exists() || (known.is_ok() && launch.locked) => {}
+        None if known.is_ok() => _ = sync::sync(profile, Mode::Sync, Policy::INSTALL)?,
+        None => {
+            let cli = Cli::command();
+            let meant = text::closest(&profile.name, cli.get_subcommands().map(clap::Command::get_name));
+            if let Some(meant) = meant.filter(|meant| *meant != profile.name) {
+                let slip =
+                    problem!("`{}` is neither a command nor a profile", profile.name).code(Code::Usage);
+                return Err(slip.hint(format!("did you mean {meant}?")));
+            }
+        }
+    }
+    known
+}
+
+/// The command line that checks a patch which is saved while the host runs.
+pub fn live_check(profile: &Profile, patches: &[PathBuf]) -> Result<Vec<OsString>> {
+    let check = ["check", "--live", &format!("--profile={}", profile.name)].map(OsString::from);
+    let patches = patches.iter().flat_map(|file| ["--patch".into(), file.into()]);
+    Ok([std::env::current_exe()?.into()].into_iter().chain(check).chain(patches).collect())
 }
 
 fn dump(profile: &Profile, launch: &Launch, kind: Dump) -> Result<()> {
-    let installed = if launch.locked { profile.open_synced(true)? } else { profile.open()? };
-    let stack = if kind == Dump::Config { installed.stack(&launch.patches) } else { installed.bundles() };
+    let view = if launch.locked { open::whole(profile, Mode::Frozen)? } else { open::layers(profile)? };
+    let stack =
+        if kind == Dump::Config { Stack::of(&view, &launch.patches) } else { Stack::of_bundles(&view, None) };
     let tree = stack.whole()?.tree();
     let mut warnings = Text::default();
     for skipped in tree.warnings() {

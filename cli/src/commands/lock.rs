@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use base::{Result, problem};
+use base::{Code, Result, problem};
 use clap::Args;
-use profiles::{Context, Draft, Rules, diagnose};
+use installer::Context;
+use profiles::{Edit, Intent, Mode, Policy, Profile, open, plan};
+use serde_json::json;
+use tasks::change::change;
 
 use super::change::ChangeArgs;
 use crate::output;
@@ -31,50 +34,42 @@ pub struct Lock {
 impl Lock {
     pub fn run(self, context: Context) -> Result<()> {
         let profile = self.change.network.profile(context, &self.profile)?;
-        profile.ensure_known()?;
-        let rules = self.change.rules();
-        let mut draft = Draft::open(
-            &profile,
-            Rules {
-                frozen: self.check,
-                reread_files: true,
-                run_scripts: rules.run_scripts && !self.check,
-                ..rules
-            },
-        )?;
+        open::ensure_known(&profile)?;
         let mut copies = BTreeMap::new();
         for file in &self.patch {
-            let name = draft.add_overlay(file)?;
+            let name = plan::overlay_name(&profile, file);
             if let Some(other) = copies.insert(name.clone(), file).filter(|other| *other != file) {
                 return Err(problem!("{} and {} would both become {name}", other.display(), file.display())
                     .hint("rename one of them"));
             }
         }
-        let plan = draft.plan().inspect_err(|problem| {
-            if self.check && self.change.json && problem.file == Some(profile.dir.join("dshpin.lock")) {
-                _ = output::print_json(&serde_json::json!({ "upToDate": false, "problem": problem }));
-            }
-        })?;
-        plan.ensure_layers_readable()?;
-        if !self.check {
-            copies.retain(|name, _| !self.change.dry_run && plan.effect.files.contains(name));
-            self.change.finish(&profile, plan, "lock")?;
-            for name in copies.keys() {
-                profile
-                    .context
-                    .reporter
-                    .note(&format!("the profile's {name} is a copy, and applies at every boot"));
-            }
-            return Ok(());
+        let edits = self.patch.iter().cloned().map(Edit::AddOverlay).chain([Edit::Lock]);
+        if self.check {
+            return self.check(&profile, &Intent::new(Mode::Frozen, edits));
         }
-        let unpinned = diagnose::unpinned(&profile)?;
-        output::show(
-            &serde_json::json!({ "upToDate": true, "unpinned": unpinned }),
-            self.change.json,
-            |text, _| {
-                text.line(output::PLAIN, "dshpin.lock is up to date");
-            },
-        )?;
+        let effect = change(&profile, &Intent::edit(edits), "lock", self.change.policy())?;
+        copies.retain(|name, _| !self.change.dry_run && effect.files.contains(name));
+        self.change.finish(&profile, effect)?;
+        for name in copies.keys() {
+            profile
+                .context
+                .reporter
+                .note(&format!("the profile's {name} is a copy, and applies at every boot"));
+        }
+        Ok(())
+    }
+
+    fn check(&self, profile: &Profile, intent: &Intent) -> Result<()> {
+        if let Err(problem) = plan::rehearse(profile, intent, Policy::REPORT) {
+            if self.change.json && problem.code == Code::LockOutOfDate {
+                output::print_json(&json!({ "upToDate": false, "problem": problem, "errors": [problem] }))?;
+            }
+            return Err(problem);
+        }
+        let unpinned = tasks::check::unpinned(profile)?;
+        output::show(&json!({ "upToDate": true, "unpinned": unpinned }), self.change.json, |text, _| {
+            text.line(output::PLAIN, "dshpin.lock is up to date");
+        })?;
         unpinned.iter().for_each(|what| profile.context.reporter.note(&format!("no lockfile pins {what}")));
         Ok(())
     }

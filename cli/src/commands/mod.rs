@@ -11,12 +11,12 @@ mod plugin;
 mod plugin_reports;
 mod profile;
 mod store;
-mod supervise;
 mod trial;
 
 use base::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use profiles::{Context, Network, Profile};
+use installer::{Context, Network};
+use profiles::Profile;
 
 pub use self::launch::{launch, version};
 use crate::output;
@@ -147,9 +147,14 @@ impl NetworkArgs {
     }
 
     fn profile(&self, context: Context, name: &str) -> Result<Profile> {
-        output::remedies::set_target(output::remedies::Target::Profile(name.to_owned()));
-        Profile::new(&self.apply(context), name)
+        profile(&self.apply(context), name)
     }
+}
+
+/// The profile that a command is about, and that its hints name.
+fn profile(context: &Context, name: &str) -> Result<Profile> {
+    output::remedies::set_target(output::remedies::Target::Profile(name.to_owned()));
+    Profile::new(context, name)
 }
 
 /// `--patch` files, which are labelled by their absolute paths.

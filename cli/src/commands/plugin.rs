@@ -1,9 +1,11 @@
 //! `dshpin plugin`, with pnpm's verbs and aliases.
 
-use base::{Result, problem, text};
+use base::{Code, Result, problem, text};
 use clap::{ArgGroup, Args, Subcommand};
-use profiles::{AddOptions, Context, Draft, Effect, Profile, Rules};
+use installer::Context;
+use profiles::{Edit, Intent, Mode, Mount, Profile};
 use resolver::Version;
+use tasks::inspect;
 
 use super::change::{ChangeArgs, action};
 use super::plugin_reports as reports;
@@ -189,17 +191,16 @@ enum Verb {
 
 impl Plugin {
     pub fn run(self, context: Context) -> Result<i32> {
+        let usage = |problem: base::Problem| Err(problem.code(Code::Usage));
         if let Verb::Other(words) = &self.verb {
-            return Ok(crate::wrong_usage(&unknown_verb(words.first().map_or("", String::as_str))));
+            return usage(unknown_verb(words.first().map_or("", String::as_str)));
         }
         let Some(name) = &self.profile else {
-            return Ok(crate::wrong_usage(
-                &problem!("no profile is named").hint("write `dshpin plugin --profile NAME ...`"),
-            ));
+            return usage(problem!("no profile is named").hint("write `dshpin plugin --profile NAME ...`"));
         };
         if self.save_dev > 0 {
             let problem = problem!("dshpin changes only the plain dependencies of one profile");
-            return Ok(crate::wrong_usage(&problem.hint("leave out -D, -O, -g, -r and --save-peer")));
+            return usage(problem.hint("leave out -D, -O, -g, -r and --save-peer"));
         }
         if self.silent {
             output::silence_notes();
@@ -213,53 +214,49 @@ impl Plugin {
             Verb::Add { specs, adding } => self.add(profile, specs, adding),
             Verb::Install { specs, adding, .. } if !specs.is_empty() => self.add(profile, specs, adding),
             Verb::Install { frozen_lockfile, adding, .. } => self.install(profile, *frozen_lockfile, adding),
-            Verb::Remove { names, rows } => {
-                change.edit(profile, &action("remove", names), |draft| draft.remove(names, *rows))
+            Verb::Remove { names, rows } => change.edit(
+                profile,
+                &action("remove", names),
+                [Edit::Remove { names: names.clone(), rows: *rows }],
+            ),
+            Verb::Update { names, latest } => change.edit(
+                profile,
+                &action("update", names),
+                [Edit::Update { names: names.clone(), latest: *latest }],
+            ),
+            Verb::Enable { names } => {
+                change.edit(profile, &action("enable", names), names.iter().cloned().map(Edit::Enable))
             }
-            Verb::Update { names, latest } => {
-                change.edit(profile, &action("update", names), |draft| draft.update(names, *latest))
+            Verb::Disable { names } => {
+                change.edit(profile, &action("disable", names), names.iter().cloned().map(Edit::Disable))
             }
-            Verb::Enable { names } => change.edit(profile, &action("enable", names), |draft| {
-                names.iter().try_for_each(|name| draft.enable(name))
-            }),
-            Verb::Disable { names } => change.edit(profile, &action("disable", names), |draft| {
-                names.iter().try_for_each(|name| draft.disable(name))
-            }),
             Verb::Move { name, before, after, last, .. } => {
-                change.edit(profile, &format!("move {name}"), |draft| {
-                    draft.move_bundle(name, before.as_deref().or(after.as_deref()), *last || after.is_some())
-                })
+                let (other, after) = (before.clone().or(after.clone()), *last || after.is_some());
+                change.edit(
+                    profile,
+                    &format!("move {name}"),
+                    [Edit::Move { name: name.clone(), other, after }],
+                )
             }
             Verb::ApproveBuilds { names, all: false } if names.is_empty() => {
                 reports::waiting_builds(profile, json)
             }
-            Verb::ApproveBuilds { names, all } => {
-                let waiting = if *all { profiles::inspect::waiting_builds(profile)? } else { Vec::new() };
-                // Looking a name up may install, which a dry run must not.
-                for name in names.iter().filter(|_| !change.dry_run) {
-                    let (name, _) = resolver::split_name(name.trim_start_matches('!'));
-                    if let Err(unknown) = profiles::inspect::why(profile, name) {
-                        profile.context.reporter.warn(&unknown);
-                    }
-                }
-                let names: Vec<_> =
-                    waiting.into_iter().map(|waiting| waiting.selector).chain(names.clone()).collect();
-                change.edit(profile, &action("approve-builds", &names), |draft| {
-                    names.iter().try_for_each(|name| {
-                        draft.decide_build_anew(name.trim_start_matches('!'), !name.starts_with('!'))
-                    })
-                })
-            }
+            Verb::ApproveBuilds { names, all } => self.approve_builds(profile, names, *all),
             Verb::AllowVersion { package, dsh_version, .. } => {
-                let mut draft = Draft::open(profile, change.rules())?;
-                draft.exempt(package, Some(dsh_version), true)?;
-                change.finish(profile, draft.plan()?, &format!("allow-version {package}"))
+                let edit =
+                    Edit::Exempt { package: package.clone(), host: Some(dsh_version.clone()), allowed: true };
+                change.apply(profile, &format!("allow-version {package}"), [edit])
             }
-            // The user has decided, so the mismatch that comes back is no reason to refuse.
-            Verb::RevokeVersion { package, dsh_version } => ChangeArgs { force: true, ..change.clone() }
-                .edit(profile, &format!("revoke-version {package}"), |draft| {
-                    draft.exempt(package, dsh_version.as_ref(), false)
-                }),
+            Verb::RevokeVersion { package, dsh_version } => {
+                let edit =
+                    Edit::Exempt { package: package.clone(), host: dsh_version.clone(), allowed: false };
+                // The user has decided, so the mismatch that comes back is no reason to refuse.
+                ChangeArgs { force: true, ..change.clone() }.edit(
+                    profile,
+                    &format!("revoke-version {package}"),
+                    [edit],
+                )
+            }
             Verb::VersionExemptions => reports::exemptions(profile, json),
             Verb::List { patterns, all, depth } => reports::list(
                 profile,
@@ -278,24 +275,37 @@ impl Plugin {
         if adding.row.is_some() && specs.len() > 1 {
             return Err(problem!("--row takes one package").hint("add them one at a time"));
         }
-        let mut draft = Draft::open(profile, self.change.rules())?;
-        adding.allow_build.iter().try_for_each(|name| draft.decide_build_anew(name, true))?;
-        let options = AddOptions { exact: adding.save_exact, row: adding.row.clone() };
-        specs.iter().try_for_each(|spec| draft.add(spec, &options).map(drop))?;
-        self.change.finish(profile, draft.plan()?, &action("add", specs))
+        let mount = adding.row.clone().map_or(Mount::AsBundle, Mount::AsRow);
+        let add =
+            |spec: &String| Edit::Add { spec: spec.clone(), exact: adding.save_exact, mount: mount.clone() };
+        let edits = adding.allow_build.iter().map(|name| decision(name)).chain(specs.iter().map(add));
+        self.change.apply(profile, &action("add", specs), edits)
     }
 
     fn install(&self, profile: &Profile, frozen: bool, adding: &Adding) -> Result<()> {
-        let reinstall = self.change.force;
-        if adding.allow_build.is_empty() && !self.change.boot && !reinstall && profile.is_up_to_date()? {
-            return self.change.show(profile, &Effect::default());
-        }
-        let mut draft =
-            Draft::open(profile, Rules { frozen, reinstall, reread_files: true, ..self.change.rules() })?;
-        adding.allow_build.iter().try_for_each(|name| draft.decide_build_anew(name, true))?;
-        draft.add_unlocked()?;
-        self.change.finish(profile, draft.plan()?, "install")
+        let edits = adding.allow_build.iter().map(|name| decision(name)).chain([Edit::Install]);
+        let edits = edits.chain(self.change.force.then_some(Edit::Reinstall));
+        let intent = Intent::new(if frozen { Mode::Frozen } else { Mode::Edit }, edits);
+        self.change.finish(profile, tasks::change::install(profile, &intent, self.change.policy())?)
     }
+
+    fn approve_builds(&self, profile: &Profile, names: &[String], all: bool) -> Result<()> {
+        for name in names {
+            if let Err(unknown) = inspect::why(profile, resolver::split_name(name.trim_start_matches('!')).0)
+            {
+                profile.context.reporter.warn(&unknown);
+            }
+        }
+        let waiting = if all { inspect::waiting_builds(profile)? } else { Vec::new() };
+        let names: Vec<_> =
+            waiting.into_iter().map(|waiting| waiting.selector).chain(names.to_vec()).collect();
+        self.change.edit(profile, &action("approve-builds", &names), names.iter().map(|name| decision(name)))
+    }
+}
+
+/// `NAME` approves a package's build scripts, and `!NAME` declines them.
+fn decision(name: &str) -> Edit {
+    Edit::DecideBuild { selector: name.trim_start_matches('!').to_owned(), allowed: !name.starts_with('!') }
 }
 
 fn unknown_verb(verb: &str) -> base::Problem {

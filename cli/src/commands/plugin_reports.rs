@@ -1,8 +1,9 @@
 //! The `plugin` verbs that only report.
 
 use base::Result;
-use profiles::{Profile, inspect};
+use profiles::Profile;
 use resolver::name_matches;
+use tasks::inspect;
 
 use crate::output::{BOLD, DIM, PLAIN, RED, count, show};
 

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use base::{Result, files, problem};
+use base::{Result, files};
 use clap::Subcommand;
-use profiles::archive::{self, ExportOptions, Packages, Provisional};
-use profiles::{Context, Draft, History, HostChoice, Plan, Profile, manage};
+use installer::{Context, HostChoice};
+use profiles::{Edit, History, Profile};
+use tasks::manage;
+use tasks::share::{self, ExportOptions, ImportOptions, Packages};
 
 use super::NetworkArgs;
 use super::change::ChangeArgs;
+use crate::output::remedies::quoted;
 use crate::output::{self, print_line};
 
 #[derive(Subcommand)]
@@ -122,23 +125,26 @@ impl Profiles {
             Self::List { json } => list(&context, json),
             Self::Init { name, template, host, change } => {
                 let profile = change.network.profile(context, &name)?;
-                let mut draft = Draft::open(&profile, change.rules())?;
-                manage::ensure_new(&draft, &profile)?;
-                host.iter().try_for_each(|host| {
-                    draft.use_host(&HostChoice::parse(host, &files::absolute(".")?)?, false)
-                })?;
-                template.iter().try_for_each(|template| draft.start_from(template))?;
-                change.finish(&profile, draft.plan()?, "init")
+                let choice = host.map(|host| HostChoice::parse(&host, &files::absolute(".")?)).transpose()?;
+                let host = choice.map(|choice| Edit::UseHost { choice, refresh: false });
+                change.apply(
+                    &profile,
+                    "init",
+                    [Edit::Create].into_iter().chain(host).chain(template.map(Edit::Template)),
+                )
             }
             Self::Copy { from, to, change } => {
                 let copy = change.network.profile(context, &to)?;
-                let planned = manage::copy(&Profile::new(&copy.context, &from)?, &copy, change.rules())?;
-                finish(&change, &copy, planned, &format!("copy of {from}"))
+                change.finish(
+                    &copy,
+                    manage::copy(&Profile::new(&copy.context, &from)?, &copy, change.policy())?,
+                )
             }
-            Self::Remove { name, dry_run } => remove(&Profile::new(&context, &name)?, dry_run),
-            Self::History { name, json } => history(&Profile::new(&context, &name)?, json),
+            Self::Remove { name, dry_run } => remove(&super::profile(&context, &name)?, dry_run),
+            Self::History { name, json } => history(&super::profile(&context, &name)?, json),
             Self::Rollback { name, number, change } => {
-                roll_back(&change.network.profile(context, &name)?, number, &change)
+                let profile = change.network.profile(context, &name)?;
+                change.finish(&profile, manage::roll_back(&profile, number, change.policy())?)
             }
             Self::Export { name, output, with_packages, all_platforms, allow_secrets, dry_run, network } => {
                 let profile = network.profile(context, &name)?;
@@ -147,40 +153,19 @@ impl Profiles {
                     (true, false) => Packages::ThisPlatform,
                     (true, true) => Packages::AllPlatforms,
                 };
-                for what in archive::export(
-                    &profile,
-                    ExportOptions { packages, allow_secrets, dry_run },
-                    &files::absolute(&output)?,
-                )? {
+                let options = ExportOptions { packages, allow_secrets, dry_run };
+                for what in share::export(&profile, options, &files::absolute(&output)?)? {
                     profile.context.reporter.note(&format!("the export does not hold {what}"));
                 }
                 print_line(format!("{}{}", if dry_run { "would write " } else { "" }, output.display()))
             }
             Self::Import { source, name, update, allow_builds, change } => {
                 let profile = change.network.profile(context, &name)?;
-                let draft = Draft::open(&profile, change.rules())?;
-                if !update {
-                    manage::ensure_new(&draft, &profile).map_err(|problem| {
-                        problem.hint("add --update to change it, or choose another name")
-                    })?;
-                }
-                let action = format!("import {}", source.file_name().unwrap_or_default().display());
-                finish(&change, &profile, archive::import(draft, &profile, &source, allow_builds)?, &action)
+                let options = ImportOptions { update, allow_builds };
+                change.finish(&profile, share::import(&profile, &source, options, change.policy())?)
             }
         }
     }
-}
-
-fn finish(
-    change: &ChangeArgs,
-    profile: &Profile,
-    (plan, mut files): (Plan, Provisional),
-    action: &str,
-) -> Result<()> {
-    if !change.dry_run && (change.force || plan.blockers.is_empty()) {
-        files.keep();
-    }
-    change.finish(profile, plan, action)
 }
 
 fn list(context: &Context, json: bool) -> Result<()> {
@@ -200,21 +185,13 @@ fn list(context: &Context, json: bool) -> Result<()> {
 }
 
 fn remove(profile: &Profile, dry_run: bool) -> Result<()> {
-    let name = &profile.name;
-    if profile.is_running() {
-        return Err(problem!("profile {name} is running").hint("stop it first"));
-    }
+    let (name, place) = (&profile.name, manage::remove(profile, dry_run)?);
     if dry_run {
-        return if profile.exists() {
-            print_line(format!("would remove profile {name}"))
-        } else {
-            Err(profile.missing())
-        };
+        return print_line(format!("would remove profile {name}"));
     }
-    let place = manage::remove(profile)?;
     print_line(format!("removed profile {name}"))?;
     profile.context.reporter.note(&format!("its folder is now {}", place.display()));
-    profile.context.reporter.note(&format!("`dshpin profile rollback {name}` brings it back"));
+    profile.context.reporter.note(&format!("`dshpin profile rollback {}` brings it back", quoted(name)));
     Ok(())
 }
 
@@ -228,18 +205,4 @@ fn history(profile: &Profile, json: bool) -> Result<()> {
             entries.iter().map(|entry| [entry.number.to_string(), entry.time.clone(), entry.action.clone()]),
         );
     })
-}
-
-fn roll_back(profile: &Profile, number: Option<u32>, change: &ChangeArgs) -> Result<()> {
-    let was_removed = !change.dry_run && manage::bring_back(profile)?;
-    if !profile.exists() && History::of(profile).entries()?.is_empty() {
-        return Err(profile.missing());
-    }
-    let mut draft = Draft::open(profile, change.rules())?;
-    let number = if was_removed && number.is_none() { None } else { Some(draft.roll_back(number)?) };
-    change.finish(
-        profile,
-        draft.plan()?,
-        &number.map_or("bring back".to_owned(), |number| format!("rollback to {number}")),
-    )
 }

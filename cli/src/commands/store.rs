@@ -4,7 +4,8 @@ use std::process::{Command, Stdio};
 
 use base::Result;
 use clap::{Args, Subcommand};
-use profiles::{Context, trash, upkeep};
+use installer::{Context, trash};
+use tasks::upkeep;
 
 use crate::output::{self, PLAIN, RED, count};
 

@@ -1,13 +1,16 @@
 //! `dshpin try`.
 
-use base::{Result, files, problem};
+use base::{Code, Result, files, problem};
 use clap::Args;
-use profiles::{Context, HostChoice, Profile, Purpose, Rules, Trial};
+use installer::{Context, HostChoice};
+use profiles::{Policy, Profile};
 use runtime::{RowReport, RowStatus, ToolCall};
+use tasks::boot::{self, BootOptions};
+use tasks::trial::{self, Purpose, Trial};
+use tasks::watch::Supervisor;
 
 use super::NetworkArgs;
-use super::supervise::Supervisor;
-use crate::launcher::Launch;
+use super::launch::live_check;
 use crate::output;
 
 const EXAMPLES: &str = r#"This is no sandbox: the packages run with all your rights.
@@ -56,45 +59,45 @@ impl Try {
                 Err(error) => {
                     let problem = problem!("the tool's arguments are not JSON: {error}")
                         .hint(r#"quote them, as in '{"text":"hello"}'"#);
-                    return Ok(crate::wrong_usage(&problem));
+                    return Err(problem.code(Code::Usage));
                 }
             },
             _ => None,
         };
         output::remedies::set_target(output::remedies::Target::Throwaway);
         let context = self.network.apply(context);
+        let policy = Policy { force: self.force, ..Policy::INSTALL };
         let trial = match &self.profile {
-            Some(name) => Trial::of(&Profile::new(&context, name)?, &[], Purpose::Try)?,
-            None => Trial::new(&context, &HostChoice::parse(&self.host, &files::absolute(".")?)?)?,
+            Some(name) => Trial::of(&Profile::new(&context, name)?, &[], Purpose::Try, policy)?,
+            None => Trial::new(&context, HostChoice::parse(&self.host, &files::absolute(".")?)?, policy)?,
         };
         self.run_in(&trial, call).or_else(|problem| {
             trial.profile.context.reporter.error(&problem);
+            output::print_errors_if_json();
             Ok(1)
         })
     }
 
     fn run_in(self, trial: &Trial, call: Option<ToolCall>) -> Result<i32> {
         let context = &trial.profile.context;
-        trial.add(&self.specs, Rules { force: self.force, ..Rules::default() }, &self.allow_build)?;
+        trial.add(&self.specs, &self.allow_build)?;
 
         let Some(call) = call else {
-            let launch = Launch {
-                profile: trial.profile.name.clone(),
-                patches: trial.patches(&[])?,
-                watch: true,
-                app_args: self.app_args,
-                ..Launch::default()
-            };
-            let boot = trial.profile.boot(&launch.patches, &launch.app_args, false)?;
+            let (profile, patches) = (&trial.profile, trial.patches(&[])?);
+            let on_patch_edit = Some(live_check(profile, &patches)?);
+            let options = BootOptions { patches, app_args: self.app_args, locked: false, on_patch_edit };
+            let boot = boot::prepare(profile, &options, Policy::INSTALL)?;
             context.reporter.note("running until interrupted; a saved file takes effect at once");
-            return Supervisor { profile: &trial.profile, launch: &launch }.run(boot);
+            let show_rows = output::reports::show_mounted;
+            return Supervisor { profile, options: &options, watch: true, trial: Some(trial), show_rows }
+                .run(boot);
         };
         let report = trial.probe(&[], Some(&call))?;
         let is_waiting = |row: &RowReport| matches!(row.state, RowStatus::Waiting(_));
         if self.profile.is_none() && report.rows.iter().any(is_waiting) {
             context.reporter.note("with --profile web it would have that profile's services");
         }
-        context.fail_on(profiles::failures(&report))?;
+        context.fail_on(trial::failures(&report))?;
         let answer = report.answer.ok_or_else(|| {
             problem!("the host gave no answer").hint("run it without --call to see its rows")
         })?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use layers::{KeyChange, KeyChangeKind, Position, RowChange, RowChangeKind, RowState, yaml};
-use profiles::PackageChange;
+use profiles::plan::PackageChange;
 use textwrap::core::display_width;
 
 use super::text::{BOLD, DIM, GREEN, PLAIN, RED, Text, WIDTH, YELLOW, count};

@@ -6,7 +6,7 @@ pub mod reports;
 mod terminal;
 mod text;
 
-pub use self::terminal::{Terminal, clear_progress, silence_notes};
+pub use self::terminal::{Terminal, clear_progress, expect_json, print_errors_if_json, silence_notes};
 pub use self::text::{
     BOLD, DIM, GREEN, PLAIN, RED, Text, count, print_exact, print_json, print_line, show, size,
 };

@@ -27,3 +27,9 @@ impl Text {
         self
     }
 }
+
+/// Shows the rows and tools of a host that stays up.
+pub fn show_mounted(report: &Report) {
+    let tools = if report.tools.is_empty() { "none".to_owned() } else { report.tools.join(", ") };
+    Text::default().row_states(report).line(DIM, format!("tools: {tools}")).print_aside();
+}

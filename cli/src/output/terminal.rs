@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anstyle::Style;
 use base::parallel::lock;
 use base::{Problem, text};
-use profiles::Reporter;
+use installer::Reporter;
 
 use super::text::{CYAN, PLAIN, RED, Text, WIDTH, YELLOW};
 
@@ -20,6 +20,8 @@ static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| {
 static SILENT: AtomicBool = AtomicBool::new(false);
 /// When the progress line that is showing was drawn.
 static DRAWN: Mutex<Option<Instant>> = Mutex::new(None);
+/// Under `--json`, the errors so far, until a result has been printed.
+static JSON_ERRORS: Mutex<Option<Vec<Problem>>> = Mutex::new(None);
 
 pub struct Terminal;
 
@@ -30,11 +32,16 @@ impl Reporter for Terminal {
         }
     }
 
+    fn advise(&self, problem: &Problem) {
+        self.note(&format!("{problem}; {}", super::remedies::hint(problem).unwrap_or_default()));
+    }
+
     fn warn(&self, problem: &Problem) {
         Text::default().problem(YELLOW, "warning", problem).print_aside();
     }
 
     fn error(&self, problem: &Problem) {
+        lock(&JSON_ERRORS).iter_mut().for_each(|errors| errors.push(problem.clone()));
         Text::default().problem(RED, "error", problem).print_aside();
     }
 
@@ -49,6 +56,20 @@ impl Reporter for Terminal {
         let counter = if total > 0 { format!(" {done}/{total}") } else { "...".to_owned() };
         draw(&format!("{:.60}{counter}", text::printable(activity)));
         *drawn = Some(Instant::now());
+    }
+}
+
+pub fn expect_json() {
+    *lock(&JSON_ERRORS) = Some(Vec::new());
+}
+
+/// Standard output has one document, so errors go there only if no result has.
+pub fn print_errors_if_json() {
+    let errors = lock(&JSON_ERRORS).take();
+    if let Some(errors) = errors
+        && !super::text::has_printed()
+    {
+        _ = super::print_json(&serde_json::json!({ "errors": errors }));
     }
 }
 

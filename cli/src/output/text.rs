@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anstyle::{AnsiColor, Style};
 use base::{Result, problem, text};
@@ -17,6 +18,8 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 pub const WIDTH: usize = 80;
+
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
 pub struct Text(String);
@@ -107,7 +110,12 @@ pub fn show<T: Serialize>(value: &T, json: bool, render: impl FnOnce(&mut Text, 
     text.print()
 }
 
+pub fn has_printed() -> bool {
+    HAS_PRINTED.load(Relaxed)
+}
+
 fn write_out(bytes: &[u8]) -> Result<()> {
+    HAS_PRINTED.store(true, Relaxed);
     super::clear_progress();
     match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
         // The reader, such as `head`, has all it wants.

@@ -51,8 +51,11 @@ fn paths_become_urls_but_are_locked_as_written() {
         name.starts_with("file:///") && name.ends_with("/a/%E6%8F%92%20%E4%BB%B6%23%5B1%5D.js"),
         "{name}"
     );
-    assert_eq!(composed.locked(), tree(&[text]).to_value());
-    assert_eq!(composed.digest(), tree(&[text]).digest());
+    assert_eq!(composed.locked(dshpin_layers::LockFormat::Two), tree(&[text]).to_value());
+    assert_eq!(
+        composed.digest(dshpin_layers::LockFormat::Two),
+        tree(&[text]).digest(dshpin_layers::LockFormat::Two)
+    );
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn what_would_crash_the_host_is_refused() {
 
 #[test]
 fn a_digest_covers_values_but_not_form_or_secrets() {
-    let digest = |text: &str| read(text).unwrap().digest();
+    let digest = |text: &str| read(text).unwrap().digest(dshpin_layers::LockFormat::Two);
     let original = digest("- id: a\n  config: {x: 1, apiKey: one}\n");
     assert_eq!(original, digest("# note\r\n- {id: 'a', config: {x: 1.0, apiKey: two}}\r\n"));
     assert_ne!(original, digest("- id: a\n  config: {x: 2, apiKey: one}\n"));

@@ -43,7 +43,10 @@ fn groups_inserted_into_groups_stop_at_the_limit() {
     let tree = tree(&["- insert: [{id: g0, group: true}]", &(0..200).map(entry).collect::<String>()]);
     assert!(tree.warnings()[0].message.contains("nested deeper"));
     assert_eq!(diff(&Tree::default(), &tree, false).len(), yaml::MAX_DEPTH + 1);
-    assert_eq!((tree.dump().matches("id: ").count(), tree.digest().len()), (yaml::MAX_DEPTH + 1, 64));
+    assert_eq!(
+        (tree.dump().matches("id: ").count(), tree.digest(dshpin_layers::LockFormat::Two).len()),
+        (yaml::MAX_DEPTH + 1, 64)
+    );
 }
 
 #[test]

@@ -88,7 +88,10 @@ fn secrets_are_located_and_blanked_but_dumps_stay_exact() {
     let layer = read(text).unwrap();
     assert_eq!(secrets::find(&layer), [Secret { key: "apiKey".into(), line: 4 }]);
     assert_eq!(value(&secrets::blank(&layer)), value(&text.replace("hunter2", "''")));
-    assert_eq!(tree(&[text]).locked(), value("- {id: a, config: {apiKey: ''}}"));
+    assert_eq!(
+        tree(&[text]).locked(dshpin_layers::LockFormat::Two),
+        value("- {id: a, config: {apiKey: ''}}")
+    );
     assert!(tree(&[text]).dump().contains("hunter2"));
 }
 

@@ -4,19 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use base::Result;
+use installer::graph_text;
 use layers::{Value, yaml};
-use resolver::{Edge, Overrides};
-
-use super::{Lock, graph};
+use resolver::{Edge, Graph, Overrides};
 
 /// The drift that shows without resolving anything.
-pub fn input_drift(lock: &Lock, roots: &BTreeMap<String, Edge>, overrides: &Overrides) -> Vec<String> {
+pub fn input_drift(locked: &Graph, roots: &BTreeMap<String, Edge>, overrides: &Overrides) -> Vec<String> {
     let specs = |edges: &BTreeMap<String, Edge>| {
         edges.iter().map(|(name, edge)| (name.clone(), edge.spec.clone())).collect()
     };
-    let mut drift = compare("dependency", "package.json", &specs(&lock.graph.roots), &specs(roots));
-    drift.extend(compare("override", "pnpm-workspace.yaml", &lock.graph.overrides.0, &overrides.0));
-    drift.extend(lock.conflicted.then(|| "the lockfile has git conflict markers".to_owned()));
+    let mut drift = compare("dependency", "package.json", &specs(&locked.roots), &specs(roots));
+    drift.extend(compare("override", "pnpm-workspace.yaml", &locked.overrides.0, &overrides.0));
     drift
 }
 
@@ -26,9 +24,13 @@ pub fn drift(locked: &str, wanted: &str, file: &Path) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let (locked, wanted) = (yaml::parse(locked, file)?, yaml::parse(wanted, file)?);
-    let patches = |lock: &Value| graph::string_map(lock.get("patchedDependencies"));
     let mut drift = compare("package", "the profile", &packages(&locked), &packages(&wanted));
-    drift.extend(compare("package patch", "pnpm-workspace.yaml", &patches(&locked), &patches(&wanted)));
+    for (kind, key, place) in
+        [("package patch", "patchedDependencies", "pnpm-workspace.yaml"), ("file", "files", "the profile")]
+    {
+        let [locked, wanted] = [&locked, &wanted].map(|lock| graph_text::string_map(lock.get(key)));
+        drift.extend(compare(kind, place, &locked, &wanted));
+    }
     drift.extend(compare(
         "layer",
         "the profile",
@@ -48,10 +50,26 @@ pub fn drift(locked: &str, wanted: &str, file: &Path) -> Result<Vec<String>> {
     }
     if drift.is_empty() {
         let keys: BTreeSet<_> = locked.entries().chain(wanted.entries()).map(|(key, _)| key).collect();
-        let differing = keys.into_iter().filter(|key| locked.get(key) != wanted.get(key));
+        let differing = keys
+            .into_iter()
+            .filter(|key| !locked.get(key).zip(wanted.get(key)).is_some_and(|(a, b)| agree(a, b)));
         drift.extend(differing.map(|key| format!("its `{key}` section does not follow from the profile")));
     }
     Ok(drift)
+}
+
+/// Whether two values are equal but for what either masks. The digests cover that, so a better
+/// secret scanner is no drift.
+fn agree(a: &Value, b: &Value) -> bool {
+    let is_masked = |value: &Value| yaml::flow(value).contains("***");
+    match (a, b) {
+        (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| agree(a, b)),
+        (Value::Map(a), Value::Map(b)) => {
+            a.len() == b.len()
+                && a.iter().zip(b.iter()).all(|(a, b)| agree(&a.0.into(), &b.0.into()) && agree(a.1, b.1))
+        }
+        _ => a == b || is_masked(a) || is_masked(b),
+    }
 }
 
 fn host(lock: &Value) -> &str {

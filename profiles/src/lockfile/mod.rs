@@ -2,108 +2,123 @@
 //! sections are cut out as text before the rest is parsed.
 
 mod drift;
-pub mod graph;
 mod merge;
-pub mod pnpm;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use base::{Result, problem};
-use layers::{Value, yaml};
+use base::{Code, Remedy, Result, files, problem};
+use installer::{HostPin, graph_text};
+use layers::{LockFormat, Value, yaml};
 use memchr::{memchr_iter, memmem};
 use resolver::Graph;
 
 pub use self::drift::{drift, input_drift};
-use crate::host::HostPin;
-
-const FORMAT: f64 = 1.0;
+use crate::names::LOCK;
+use crate::snapshot::Snapshot;
+use crate::stack::{Origin, Stack};
 
 /// What a lockfile pins. Its layers and tree follow from this and the user's files.
 #[derive(Clone, Debug)]
 pub struct Lock {
+    pub format: LockFormat,
     pub host: HostPin,
     pub graph: Graph,
     /// From a selector in `patchedDependencies` to its patch's digest.
     pub patches: BTreeMap<String, String>,
+    /// From the path of a file in the profile that is no layer to its digest.
+    pub files: BTreeMap<String, String>,
     /// It had git conflict markers, and holds the pins of both sides.
     pub conflicted: bool,
 }
 
-pub struct LockedLayer {
-    /// `bundle` or `file`.
-    pub kind: &'static str,
-    pub name: String,
-    pub platforms: Vec<String>,
-    pub digest: String,
-}
-
 impl Lock {
-    pub fn parse(text: &str, file: &Path) -> Result<Self> {
-        let Some([ours, theirs]) = conflict_sides(text) else { return Self::parse_clean(text, file) };
-        let (mut ours, theirs) = (Self::parse_clean(&ours, file)?, Self::parse_clean(&theirs, file)?);
+    pub fn of(files: &Snapshot) -> Result<Option<Self>> {
+        let (Some(text), file) = (files.text(LOCK)?, files.dir.join(LOCK)) else { return Ok(None) };
+        let Some([ours, theirs]) = conflict_sides(&text) else { return Self::parse(&text, &file).map(Some) };
+        let (mut ours, theirs) = (Self::parse(&ours, &file)?, Self::parse(&theirs, &file)?);
         // A home only moves forward, so the newer host is the one that both sides can use.
         if theirs.host.version > ours.host.version {
             ours.host = theirs.host;
         }
-        Ok(Self { graph: merge::graphs(ours.graph, &theirs.graph), conflicted: true, ..ours })
+        Ok(Some(Self { graph: merge::graphs(ours.graph, &theirs.graph), conflicted: true, ..ours }))
+    }
+
+    /// The packages, of which a profile with no lockfile has none.
+    pub fn graph_of(files: &Snapshot) -> Result<Graph> {
+        Ok(Self::of(files)?.map(|lock| lock.graph).unwrap_or_default())
     }
 
     /// The host alone, with no need to read the packages.
-    pub fn host_of(text: &str, file: &Path) -> Result<HostPin> {
-        let is_plain = text.contains(&format!("\nlockVersion: {FORMAT}\n")) && conflict_sides(text).is_none();
-        match section(text, "host").filter(|_| is_plain) {
-            Some(range) => HostPin::parse(&text[range], file),
-            None => Ok(Self::parse(text, file)?.host),
+    pub fn host_of(files: &Snapshot) -> Result<Option<HostPin>> {
+        let Some(text) = files.text(LOCK)? else { return Ok(None) };
+        let is_known = text.contains("\nlockVersion: 2\n") || text.contains("\nlockVersion: 1\n");
+        match section(&text, "host") {
+            Some(range) if is_known && conflict_sides(&text).is_none() => {
+                HostPin::parse(&text[range], &files.dir.join(LOCK)).map(Some)
+            }
+            _ => Ok(Self::of(files)?.map(|lock| lock.host)),
         }
     }
 
-    /// git has then mixed the hunks of two hosts, and neither side is whole.
-    pub fn has_conflict_in_host(text: &str) -> bool {
+    /// Whether git has mixed the hunks of two hosts, so that neither side is whole.
+    pub(crate) fn has_conflict_in_host(text: &str) -> bool {
         section(text, "host").is_some_and(|range| text[range].contains("\n<<<<<<< "))
     }
 
-    fn parse_clean(text: &str, file: &Path) -> Result<Self> {
+    fn parse(text: &str, file: &Path) -> Result<Self> {
         let invalid = |what: &str| {
-            problem!("{what}")
-                .in_file(file)
-                .hint("restore it from git or with `dshpin profile rollback`, or delete it")
+            let problem = problem!("{what}").code(Code::InvalidFile).in_file(file);
+            problem.hint("restore it from git, or delete it").remedy(Remedy::RollBack)
         };
         let host = section(text, "host");
         let document = yaml::parse(&without(text, [host.clone(), section(text, "tree")]), file)?;
-        match document.get("lockVersion").and_then(Value::as_f64) {
-            Some(FORMAT) => {}
-            Some(newer) if newer > FORMAT => {
-                let unknown =
-                    problem!("this lockfile has format {newer}, and this dshpin reads up to {FORMAT}");
-                return Err(unknown.in_file(file).hint("upgrade dshpin"));
+        let format = match document.get("lockVersion").and_then(Value::as_f64) {
+            Some(1.0) => LockFormat::One,
+            Some(2.0) => LockFormat::Two,
+            Some(newer) if newer > 2.0 => {
+                let unknown = problem!("this lockfile has format {newer}, and this dshpin reads up to 2");
+                return Err(unknown.code(Code::NewerFormat).in_file(file).hint("upgrade dshpin"));
             }
             _ => return Err(invalid("this is not a dshpin lockfile: it has no lockVersion")),
-        }
+        };
         Ok(Self {
+            format,
             host: HostPin::parse(&text[host.ok_or_else(|| invalid("the lockfile names no host"))?], file)?,
-            graph: graph::read(&document, file)?,
-            patches: graph::string_map(document.get("patchedDependencies")),
+            graph: graph_text::read(&document, file)?,
+            patches: graph_text::string_map(document.get("patchedDependencies")),
+            files: graph_text::string_map(document.get("files")),
             conflicted: false,
         })
     }
 
-    pub fn render(&self, layers: &[LockedLayer], bundles_tree: &Value, digest: &str) -> String {
-        let mut text = format!(
-            "# Written by dshpin. Commit it with package.json and cordis.patch.yml.\nlockVersion: {FORMAT}\n"
-        );
-        graph::write(&mut text, &self.graph, "");
-        graph::write_map(&mut text, "patchedDependencies", &self.patches);
-        text += if layers.is_empty() { "\nlayers: []\n" } else { "\nlayers:\n" };
-        for layer in layers {
-            _ = writeln!(text, "  - {}: {}", layer.kind, yaml::inline(&layer.name));
-            graph::write_list(&mut text, "    platforms", &layer.platforms);
-            _ = writeln!(text, "    digest: {}", layer.digest);
+    /// `dir` is the profile's folder.
+    pub(crate) fn render(&self, stack: &Stack, dir: &Path) -> String {
+        let mut text = "# Written by dshpin. Commit it with package.json and cordis.patch.yml.\n".to_owned();
+        _ = writeln!(text, "lockVersion: {}", self.format as u8);
+        graph_text::write(&mut text, &self.graph, "");
+        graph_text::write_map(&mut text, "patchedDependencies", &self.patches);
+        graph_text::write_map(&mut text, "files", &self.files);
+        text += if stack.locked_layers().next().is_none() { "\nlayers: []\n" } else { "\nlayers:\n" };
+        for (origin, layer, platforms) in stack.locked_layers() {
+            _ = match layer.file.strip_prefix(dir) {
+                Ok(path) if !origin.is_bundle() => {
+                    writeln!(text, "  - file: {}", yaml::inline(&files::slashed(path)))
+                }
+                _ => writeln!(text, "  - bundle: {}", yaml::inline(&layer.label)),
+            };
+            graph_text::write_list(&mut text, "    platforms", platforms);
+            _ = writeln!(text, "    digest: sha256-{}", layer.digest(self.format));
         }
-        _ = writeln!(text, "\ntreeDigest: sha256-{digest}\n");
-        text += &yaml::emit(&Value::from_iter([("tree".to_owned(), bundles_tree.clone())]));
+        _ = writeln!(
+            text,
+            "\ntreeDigest: sha256-{}\n",
+            stack.portable_tree(Origin::is_locked).digest(self.format)
+        );
+        let tree = stack.portable_tree(Origin::is_bundle).locked(self.format);
+        text += &yaml::emit(&Value::from_iter([("tree".to_owned(), tree)]));
         text + "\n" + &self.host.text
     }
 }

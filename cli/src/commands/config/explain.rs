@@ -4,41 +4,44 @@ use std::path::Path;
 
 use base::Result;
 use layers::{Action, Explanation, Value, yaml};
-use profiles::{Profile, inspect};
+use profiles::{Profile, Stack, open};
 use serde_json::json;
+use tasks::inspect;
 
-use super::View;
+use super::ShowArgs;
 use crate::output::changes::{label, state_word};
 use crate::output::{self, BOLD, DIM, GREEN, PLAIN, Text};
 
-pub fn explain(profile: &Profile, row: &str, key: Option<&str>, view: &View) -> Result<()> {
-    let installed = profile.open()?;
-    let stack = installed.stack(&view.patch).whole()?;
-    let voices = |module, key| inspect::other_voices(&installed, row, module, key, view.show_secrets);
-    let explanation = layers::explain(&stack.layers(|_| true), stack.dialect, row, key, view.show_secrets)
-        .map_err(|problem| match voices(None, None).iter().find(|voice| voice.preset.is_some()) {
-            Some(voice) => problem.hint(format!(
-                "only agent presets mount it, as in {}:{}",
-                voice.file.display(),
-                voice.line
-            )),
-            None => problem,
+pub fn explain(profile: &Profile, row: &str, key: Option<&str>, show: &ShowArgs) -> Result<()> {
+    let view = open::layers(profile)?;
+    let stack = Stack::of(&view, &show.patch).whole()?;
+    let overriders = |module, key| inspect::overriders(&view, row, module, key, show.show_secrets);
+    let explanation = layers::explain(&stack.layers(|_| true), stack.dialect, row, key, show.show_secrets)
+        .map_err(|problem| {
+            match overriders(None, None).iter().find(|overrider| overrider.preset.is_some()) {
+                Some(overrider) => problem.hint(format!(
+                    "only agent presets mount it, as in {}:{}",
+                    overrider.file.display(),
+                    overrider.line
+                )),
+                None => problem,
+            }
         })?;
-    let others = voices(explanation.name.as_deref(), explanation.key.as_deref());
-    if view.json {
+    let others = overriders(explanation.name.as_deref(), explanation.key.as_deref());
+    if show.json {
         let mut report = json!(explanation);
         report["others"] = json!(others);
         return output::print_json(&report);
     }
     let mut text = describe(&explanation, &profile.context.home);
-    for voice in &others {
-        match &voice.preset {
+    for overrider in &others {
+        match &overrider.preset {
             Some(preset) => {
                 text.end().add(PLAIN, "mounted again in each session by the agent preset ").line(BOLD, preset)
             }
             None => text.end().add(PLAIN, "overridden at run time by ").line(BOLD, "settings.yaml"),
         };
-        source(&mut text, &voice.file, voice.line, voice.value.as_ref());
+        source(&mut text, &overrider.file, overrider.line, overrider.value.as_ref());
     }
     text.print()
 }

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 
 use base::{Result, problem};
 use clap::{Args, Subcommand};
+use installer::Context;
 use layers::{Value, yaml};
-use profiles::inspect::Side;
-use profiles::{Context, Profile, package_changes};
+use profiles::Edit;
+use profiles::plan::package_changes;
 use serde_json::json;
+use tasks::inspect::Side;
 
 use self::explain::explain;
 use super::change::ChangeArgs;
@@ -42,7 +44,7 @@ pub enum Config {
         #[arg(long)]
         exit_code: bool,
         #[command(flatten)]
-        view: View,
+        show: ShowArgs,
     },
     /// Show which layers touched a row or one of its keys, and which won
     #[command(after_help = "Example:\n  dshpin config explain --profile web system-prompt persona")]
@@ -55,7 +57,7 @@ pub enum Config {
         /// A dotted path inside the row's config, or `disabled`
         key: Option<String>,
         #[command(flatten)]
-        view: View,
+        show: ShowArgs,
     },
     /// Set one key in the profile's patch, and keep the row's others
     #[command(after_help = SET_EXAMPLES)]
@@ -91,7 +93,7 @@ pub enum Config {
 }
 
 #[derive(Args)]
-pub struct View {
+pub struct ShowArgs {
     /// Apply one more layer, to the last side named (repeatable)
     #[arg(long, value_name = "FILE", value_parser = super::absolute)]
     patch: Vec<PathBuf>,
@@ -106,25 +108,21 @@ pub struct View {
 impl Config {
     pub fn run(self, context: Context) -> Result<i32> {
         match self {
-            Self::Diff { a, b, exit_code, view } => {
-                return Ok(i32::from(diff(&context, &a, b.as_deref(), &view)? && exit_code));
+            Self::Diff { a, b, exit_code, show } => {
+                return Ok(i32::from(diff(&context, &a, b.as_deref(), &show)? && exit_code));
             }
-            Self::Explain { profile, row, key, view } => {
-                explain(&Profile::new(&context, &profile)?, &row, key.as_deref(), &view)?
+            Self::Explain { profile, row, key, show } => {
+                explain(&super::profile(&context, &profile)?, &row, key.as_deref(), &show)?
             }
             Self::Set { profile, row, key, value, string, change } => {
                 let value = if string { value.into() } else { read_value(&value)? };
                 let profile = change.network.profile(context, &profile)?;
-                change.install_first(&profile)?;
-                change.edit(&profile, &format!("config set {row} {key}"), |draft| {
-                    draft.set(&row, &key, value)
-                })?;
+                change.edit(&profile, &format!("config set {row} {key}"), [Edit::Set { row, key, value }])?;
             }
             Self::Unset { profile, row, key, change } => {
                 let profile = change.network.profile(context, &profile)?;
-                change.install_first(&profile)?;
                 let action = format!("config unset {row} {}", key.as_deref().unwrap_or_default());
-                change.edit(&profile, action.trim_end(), |draft| draft.unset(&row, key.as_deref()))?;
+                change.edit(&profile, action.trim_end(), [Edit::Unset { row, key }])?;
             }
         }
         Ok(0)
@@ -159,17 +157,17 @@ fn read_value(text: &str) -> Result<Value> {
 }
 
 /// True if the sides differ.
-fn diff(context: &Context, a: &str, b: Option<&str>, view: &View) -> Result<bool> {
+fn diff(context: &Context, a: &str, b: Option<&str>, show: &ShowArgs) -> Result<bool> {
     let [old, new] = match b {
-        Some(b) => Side::pair(context, [a, b], &view.patch)?,
-        None => Side::around_top_layers(context, a, &view.patch)?,
+        Some(b) => Side::pair(context, [a, b], &show.patch)?,
+        None => Side::around_top_layers(context, a, &show.patch)?,
     };
-    let rows = layers::diff(&old.tree, &new.tree, view.show_secrets);
+    let rows = layers::diff(&old.tree, &new.tree, show.show_secrets);
     let pins = old.pins.as_ref().zip(new.pins.as_ref());
     let host = pins.map(|(old, new)| (&old.0, &new.0)).filter(|(old, new)| old != new);
     let packages = pins.map(|(old, new)| package_changes(&old.1, &new.1)).unwrap_or_default();
     let differs = host.is_some() || !packages.is_empty() || !rows.is_empty();
-    if view.json {
+    if show.json {
         return output::print_json(&json!({ "host": host, "packages": packages, "rows": rows }))
             .map(|()| differs);
     }

@@ -1,0 +1,26 @@
+//! From a graph of packages to a node_modules, for a profile or a host: fetch, patch, build, lay out.
+
+mod bins;
+mod builds;
+mod context;
+mod fetch;
+pub mod graph_text;
+mod host;
+mod layout;
+mod patches;
+mod prepare;
+mod project;
+mod sources;
+mod stage;
+pub mod trash;
+
+pub use builds::waiting_scripts;
+pub use context::{Context, Reporter};
+pub use fetch::{Fetcher, REQUESTS_AT_ONCE, commit_record, recorded_tarball};
+pub use host::{DSH, Host, HostChoice, HostPin, Hosts, dialect_of};
+pub use layout::{Layout, Placed, lay_out};
+pub use prepare::fetcher;
+pub use project::{PackagePatch, Project, selects};
+pub use registry_client::Network;
+pub use sources::PackageSources;
+pub use stage::Stage;

@@ -1,9 +1,0 @@
-//! Answers about a profile that change nothing in it.
-
-mod config;
-mod packages;
-mod releases;
-
-pub use self::config::{Side, other_voices};
-pub use self::packages::{Listed, Waiting, exemptions, list, waiting_builds, why};
-pub use self::releases::{Outdated, Overview, Release, outdated, view};

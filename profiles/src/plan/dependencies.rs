@@ -1,0 +1,280 @@
+//! The edits that change which packages a profile has, and which of its bundles are on.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use base::{Code, Problem, Remedy, Result, files, problem, text};
+use bundle::check::Files;
+use bundle::manifest::{Manifest, is_host_package};
+use installer::Host;
+use resolver::{Detail, Freshness, Graph, Selector, Source, Spec, Unlock, Version};
+
+use super::change::Change;
+use super::intent::Mount;
+use crate::snapshot::Snapshot;
+
+/// What the edits leave for the steps that know the packages.
+#[derive(Default)]
+pub struct Edited {
+    /// The packages whose locked versions may move.
+    pub unlock: Unlock,
+    /// Dependencies to save with their resolved version, and what goes before it, such as `^`.
+    pub save: BTreeMap<String, String>,
+    pub added: Vec<(String, Mount)>,
+    /// What was wrong with each file that was repaired.
+    pub repairs: Vec<String>,
+}
+
+pub struct Dependencies<'a> {
+    pub change: &'a Change<'a>,
+    pub host: &'a Host,
+    pub pins: &'a Graph,
+    pub files: &'a mut Snapshot,
+    pub edited: &'a mut Edited,
+}
+
+impl Dependencies<'_> {
+    /// Returns the package's name.
+    pub fn add(&mut self, argument: &str, exact: bool) -> Result<String> {
+        let (name, text) = Spec::split_argument(argument);
+        let had = name.and_then(|name| self.files.manifest().ok()?.dependencies().remove(name));
+        // As in pnpm, a bare name leaves a dependency as it is, wherever that is from.
+        let is_kept = had.is_some() && name == Some(argument);
+        let text = match &had {
+            Some(edge) if is_kept => edge.spec.clone(),
+            _ => self.anchored(text)?,
+        };
+        let spec = Spec::parse(&text)?;
+        let name = match (name, &spec) {
+            (Some(name), _) => name.to_owned(),
+            (None, Spec::Registry { name: Some(name), .. }) => name.clone(),
+            (None, Spec::Registry { .. }) => return Err(not_a_package(argument)),
+            (None, _) => {
+                self.change
+                    .fetcher(self.files, Files::default(), &Graph::default())?
+                    .locate(None, &spec)?
+                    .name
+            }
+        };
+        if self.host.shared()?.contains(&name) {
+            self.change
+                .note(&format!("{name} comes with the host, {}, so there is nothing to install", self.host));
+            return Ok(name);
+        }
+        if is_kept && !exact {
+            let kept = problem!("{name} is a dependency already").of_package(&name).remedy(Remedy::Update);
+            self.change.profile.context.reporter.advise(&kept);
+            return Ok(name);
+        }
+        let operator = match &spec {
+            _ if exact => Some(""),
+            // A tag is saved in the style that the dependency had.
+            Spec::Registry { selector: Selector::Tag(_), .. } => {
+                had.and_then(|edge| operator_of(&edge.spec)).or(Some("^"))
+            }
+            _ => operator_of(&text).filter(|operator| !operator.is_empty()),
+        };
+        self.edited.save.extend(saved_prefix(&spec, operator).map(|prefix| (name.clone(), prefix)));
+        if !is_kept {
+            self.edited.unlock.roots.insert(name.clone());
+        }
+        self.files.edit_manifest(|manifest| manifest.set_dependency(&name, &text))?;
+        Ok(name)
+    }
+
+    /// A spec as package.json should hold it: a path no longer depends on the current folder.
+    fn anchored(&self, text: &str) -> Result<String> {
+        let profile = self.change.profile;
+        // `fixtures/demo` also reads as a GitHub repository, but a folder that is here is what was meant.
+        let is_folder = !text.contains(':')
+            && text.contains(['/', '\\'])
+            && Path::new(text).join("package.json").exists();
+        let (mut scheme, path) =
+            match if is_folder { Spec::Link(text.to_owned()) } else { Spec::parse(text)? } {
+                Spec::Link(path) => ("link", path),
+                Spec::File(path) => ("file", path),
+                _ => return Ok(text.to_owned()),
+            };
+        let path = files::resolve(&files::absolute(".")?, &path);
+        if path.canonicalize().is_ok_and(|path| profile.dir.canonicalize().is_ok_and(|own| path == own)) {
+            return Err(problem!("`{text}` is the profile's own folder")
+                .code(Code::InvalidArgument)
+                .hint("name the plugin's folder"));
+        }
+        // Nothing installs a linked folder's dependencies, so one that lacks them is copied.
+        if scheme == "link"
+            && !text.starts_with("link:")
+            && let Some((needed, _)) = uninstalled_dependencies(&path).first()
+        {
+            self.change.note(&format!(
+                "copying {}, since it needs {needed} and has no node_modules with it",
+                path.display()
+            ));
+            scheme = "file";
+        }
+        let inside = path.strip_prefix(profile.origin()).ok().filter(|inside| *inside != "");
+        Ok(format!("{scheme}:{}", files::slashed(inside.unwrap_or(&path))))
+    }
+
+    pub fn supply_links(&mut self) -> Result<()> {
+        for edge in self.files.manifest()?.dependencies().values() {
+            let Ok(Spec::Link(path)) = Spec::parse(&edge.spec) else { continue };
+            for (name, spec) in uninstalled_dependencies(&self.change.profile.local_path(&path)) {
+                self.files.edit_manifest(|manifest| manifest.set_dependency(&name, &spec))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Treats the dependencies that were written into package.json by hand as added.
+    pub fn add_unlocked(&mut self) -> Result<()> {
+        let unlocked = self
+            .files
+            .manifest()?
+            .dependencies()
+            .into_keys()
+            .filter(|name| !self.pins.roots.contains_key(name));
+        self.edited.added.extend(unlocked.map(|name| (name, Mount::AsBundle)));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, names: &[String]) -> Result<()> {
+        names.iter().try_for_each(|name| self.ensure_known(name))?;
+        self.files.edit_manifest(|manifest| {
+            for name in names {
+                manifest.set_listed(name, false);
+                manifest.remove_dependency(name);
+            }
+        })
+    }
+
+    pub fn update(&mut self, arguments: &[String], latest: bool) -> Result<()> {
+        let (dependencies, pins) = (self.files.manifest()?.dependencies(), self.pins);
+        self.edited.unlock.everything = arguments.is_empty();
+        for argument in arguments {
+            let (pattern, range) = resolver::split_name(argument);
+            if range.is_some() && dependencies.contains_key(pattern) {
+                self.add(argument, false)?;
+                continue;
+            }
+            let known = dependencies.keys().chain(pins.packages.values().map(|package| &package.name));
+            let named: Vec<_> = known.filter(|name| resolver::name_matches(pattern, name)).collect();
+            if named.is_empty() {
+                return Err(self.unknown(pattern));
+            }
+            let aliased = named.iter().filter_map(|alias| Some(&pins.root(alias)?.name));
+            self.edited.unlock.names.extend(aliased.chain(named.iter().copied()).cloned());
+        }
+
+        let (registry, mut to_latest) = (&self.change.registry, Vec::new());
+        for (alias, edge) in &dependencies {
+            if !arguments.is_empty() && !self.edited.unlock.names.contains(alias) {
+                continue;
+            }
+            let spec = Spec::parse(&edge.spec)?;
+            let Spec::Registry { selector: Selector::Range(_), .. } = &spec else { continue };
+            let operator = operator_of(&edge.spec).or(latest.then_some("^"));
+            self.edited.save.extend(saved_prefix(&spec, operator).map(|prefix| (alias.clone(), prefix)));
+            if latest
+                && let Some(installed) = pins.root(alias).filter(|package| package.source == Source::Registry)
+            {
+                registry.prefetch(&installed.name, Detail::Abbreviated, Freshness::Fresh);
+                to_latest.extend(saved_prefix(&spec, Some("latest")).map(|spec| (alias, spec, installed)));
+            }
+        }
+        for (alias, spec, installed) in to_latest {
+            // A prerelease that is ahead of the `latest` tag must not move back to it.
+            let packument = registry.packument(&installed.name, Detail::Abbreviated, Freshness::Fresh)?;
+            if packument.is_some_and(|packument| packument.tags.get("latest") >= Some(&installed.version)) {
+                self.files.edit_manifest(|manifest| manifest.set_dependency(alias, &spec))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_listed(&mut self, name: &str, is_listed: bool) -> Result<()> {
+        if !(is_listed && self.host.shared()?.contains(name)) {
+            self.ensure_known(name)?;
+        }
+        self.files.edit_manifest(|manifest| manifest.set_listed(name, is_listed))
+    }
+
+    pub fn move_bundle(&mut self, name: &str, other: Option<&str>, after: bool) -> Result<()> {
+        let position = |bundles: &[String], wanted: &str| {
+            let absent =
+                || problem!("{wanted} is not another of the profile's bundles").code(Code::NotInProfile);
+            bundles
+                .iter()
+                .position(|bundle| bundle == wanted)
+                .ok_or_else(|| absent().remedy(Remedy::SeePackages))
+        };
+        let mut bundles = self.files.manifest()?.bundles();
+        let moved = bundles.remove(position(&bundles, name)?);
+        let index = match other {
+            Some(other) => position(&bundles, other)? + usize::from(after),
+            None if after => bundles.len(),
+            None => 0,
+        };
+        bundles.insert(index, moved);
+        self.files.edit_manifest(|manifest| manifest.edit_bundles(|listed| *listed = bundles))
+    }
+
+    fn ensure_known(&self, name: &str) -> Result<()> {
+        let manifest = self.files.manifest()?;
+        if manifest.dependencies().contains_key(name) || manifest.lists(name) {
+            Ok(())
+        } else {
+            Err(self.unknown(name))
+        }
+    }
+
+    fn unknown(&self, name: &str) -> Problem {
+        let known: Vec<_> = self
+            .files
+            .manifest()
+            .iter()
+            .flat_map(|it| it.dependencies().into_keys().chain(it.bundles()))
+            .collect();
+        let unknown = problem!("profile {} does not have {name}", self.change.profile.name)
+            .code(Code::NotInProfile)
+            .of_package(name);
+        match text::closest(name, known.iter().map(String::as_str)) {
+            Some(meant) => unknown.hint(format!("did you mean {meant}?")),
+            None => unknown.remedy(Remedy::SeePackages),
+        }
+    }
+}
+
+/// What goes before the resolved version in package.json; `None` keeps the spec as it was typed.
+fn saved_prefix(spec: &Spec, operator: Option<&str>) -> Option<String> {
+    let Spec::Registry { name, .. } = spec else { return None };
+    Some(name.as_ref().map(|name| format!("npm:{name}@")).unwrap_or_default() + operator?)
+}
+
+/// `^`, `~` or nothing, where a spec is that and one whole version.
+fn operator_of(spec: &str) -> Option<&'static str> {
+    let Ok(Spec::Registry { selector: Selector::Range(range), .. }) = Spec::parse(spec) else { return None };
+    let range = range.to_string();
+    let is_before_version =
+        |operator: &&str| range.strip_prefix(operator).is_some_and(|rest| Version::parse(rest).is_ok());
+    ["^", "~", ""].into_iter().find(is_before_version)
+}
+
+fn uninstalled_dependencies(dir: &Path) -> Vec<(String, String)> {
+    let Ok(manifest) = Manifest::read(dir) else { return Vec::new() };
+    let is_installed =
+        |name: &str| dir.ancestors().any(|above| above.join("node_modules").join(name).exists());
+    let is_remote =
+        |spec: &str| matches!(Spec::parse(spec), Ok(Spec::Registry { .. } | Spec::Git(_) | Spec::Url(_)));
+    let wanted = manifest
+        .dependencies("dependencies")
+        .filter(|(name, spec)| resolver::is_valid_name(name) && is_remote(spec));
+    let missing = wanted.filter(|(name, _)| !is_host_package(name) && !is_installed(name));
+    missing.map(|(name, spec)| (name.to_owned(), spec.to_owned())).collect()
+}
+
+fn not_a_package(argument: &str) -> Problem {
+    problem!("`{argument}` names no package")
+        .code(Code::InvalidArgument)
+        .hint("write NAME, NAME@RANGE, a path such as ./DIR, a URL or github:USER/REPO")
+}

@@ -1,0 +1,140 @@
+//! From an intent to everything that its commit needs, without touching the profile.
+
+mod change;
+mod compose;
+mod dependencies;
+mod edit;
+mod effect;
+mod host;
+mod intent;
+mod locking;
+mod resolve;
+mod review;
+mod stage;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use base::{Remedy, Result, files, parallel, problem};
+use installer::{Fetcher, Host};
+use resolver::Graph;
+
+use self::change::Change;
+pub use self::edit::overlay_name;
+pub use self::effect::{Breakage, Effect, PackageChange, package_changes};
+pub use self::intent::{Edit, Intent, Mode, Mount, Policy};
+use crate::lockfile::Lock;
+use crate::pnpm;
+use crate::profile::Profile;
+use crate::snapshot::Snapshot;
+use crate::stack::Stack;
+use crate::state::State;
+use crate::transaction::{Commit, Transaction};
+use crate::view::View;
+
+pub struct Plan {
+    /// The profile as it will be.
+    pub view: View,
+    pub host: Host,
+    pub stack: Stack,
+    pub graph: Graph,
+    pub effect: Effect,
+    /// The names of the packages that the intent added.
+    pub added: Vec<String>,
+    pub fetcher: Arc<Fetcher>,
+    before: Snapshot,
+    folders: Vec<String>,
+    state: State,
+}
+
+/// Plans a change. `stage` is an empty folder, which for a commit must be its transaction's.
+pub fn make(profile: &Profile, intent: &Intent, policy: Policy, stage: &Path) -> Result<Plan> {
+    let mut change = Change::read(profile, intent, policy, stage)?;
+    let mut files = change.first_files();
+    let lock = Lock::of(&files)?;
+    locking::ensure_inputs_locked(&change, &files, lock.as_ref())?;
+    let pins = pnpm::pins(&files, lock.as_ref())?;
+
+    let host = host::choose(&change, &files)?;
+    let edited = edit::apply(&change, &host, &pins, &mut files)?;
+    let staged = stage::own_files(&mut change, &files)?;
+    let resolved = resolve::graph(&change, &host, lock.as_ref(), &pins, &edited, &staged, &mut files)?;
+    let staged = stage::packages(&change, &host, &resolved, staged)?;
+    let mut view = compose::view(&change, &host, &pins, &edited, &resolved.graph, &staged, files)?;
+    let stack = Stack::of(&view, &[]);
+    let (locked, reviewed) = parallel::join(
+        || locking::lock(&change, &host, lock.as_ref(), &resolved, &view, &stack),
+        || {
+            review::effect(
+                &change,
+                &host,
+                (lock.as_ref(), &pins),
+                &resolved.graph,
+                &staged.layout,
+                &view,
+                &stack,
+            )
+        },
+    );
+    locking::write(&change, locked?, &resolved, &mut view.files)?;
+
+    let effect =
+        Effect { repairs: edited.repairs, files: change.before.changed_in(&view.files), ..reviewed? };
+    let state = stage::state(&host, &view, &stack, &resolved, staged.layout.placed);
+    let (graph, fetcher) = (resolved.graph, resolved.stage.fetcher.clone());
+    let added = edited.added.into_iter().map(|(name, _)| name).collect();
+    Ok(Plan {
+        view,
+        host,
+        stack,
+        graph,
+        effect,
+        added,
+        fetcher,
+        before: change.before,
+        folders: staged.folders,
+        state,
+    })
+}
+
+/// Plans a change only to look at it. It takes no lock, and stages in a temporary folder.
+pub fn rehearse(profile: &Profile, intent: &Intent, policy: Policy) -> Result<Plan> {
+    Transaction::finish_interrupted(profile)?;
+    let (_store, aside) =
+        (profile.context.hold_store()?, tempfile::Builder::new().prefix("dshpin-").tempdir()?);
+    let mut plan = make(profile, intent, Policy { dry_run: true, ..policy }, aside.path())?;
+    plan.view.aside = Some(Arc::new(aside));
+    Ok(plan)
+}
+
+/// The host that a profile pins or would get. It is installed.
+pub fn host_of(profile: &Profile) -> Result<Host> {
+    let (_store, intent) = (profile.context.hold_store()?, Intent::new(Mode::Sync, []));
+    let change = Change::read(profile, &intent, Policy::REPORT, Path::new(""))?;
+    host::choose(&change, &change.before)
+}
+
+impl Plan {
+    /// Refuses a plan with errors, unless it is forced. `action` is what the history will say.
+    pub fn commit(self, transaction: Transaction, action: &str, policy: Policy) -> Result<Effect> {
+        let Self { view: View { profile, files: after, .. }, before, folders, state, .. } = &self;
+        if !policy.force {
+            profile.context.fail_on(self.effect.errors.clone())?;
+        }
+        for (name, tarball) in &self.fetcher.project.packed_commits {
+            let record = profile.private("imported").join(name);
+            if installer::recorded_tarball(&record).as_ref() != Some(tarball) {
+                files::write_durable(&record, tarball.to_string().as_bytes())?;
+            }
+        }
+        transaction.commit(&Commit { before, after, folders, state, action })?;
+        let reporter = &profile.context.reporter;
+        for repair in &self.effect.repairs {
+            reporter.advise(
+                &problem!("repaired {repair}, and the history has the original").remedy(Remedy::SeeHistory),
+            );
+        }
+        self.effect.errors.iter().chain(&self.effect.warnings).for_each(|problem| reporter.warn(problem));
+        Ok(self.effect)
+    }
+}

@@ -1,0 +1,88 @@
+//! What dshpin last put in node_modules, and from which inputs. While those are the same, a
+//! command needs neither the lockfile's content nor a plan.
+
+use std::path::PathBuf;
+
+use base::{files, platform};
+use installer::{Host, Placed};
+use serde::{Deserialize, Serialize};
+
+use crate::names::{LOCK, MANIFEST, PNPM_LOCK, WORKSPACE};
+use crate::pnpm;
+use crate::profile::Profile;
+use crate::snapshot::Snapshot;
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct State {
+    pub host: Host,
+    pub inputs: String,
+    /// Files beyond the fixed ones that the installation depends on.
+    pub extra_inputs: Vec<PathBuf>,
+    /// The layers that the lockfile has digests of, and their digest as files.
+    pub layer_files: Vec<PathBuf>,
+    pub layers: String,
+    /// Some dependency is copied from a path, whose content may have changed.
+    pub copies_local: bool,
+    pub placed: Placed,
+}
+
+impl State {
+    pub const FILE: &str = "node_modules/.dshpin-state.json";
+
+    pub fn read(profile: &Profile) -> Option<Self> {
+        if pnpm::has_run(&profile.dir) {
+            return None;
+        }
+        serde_json::from_slice(&std::fs::read(profile.dir.join(Self::FILE)).ok()?).ok()
+    }
+
+    /// The state, if it still describes the profile.
+    pub fn current(profile: &Profile) -> Option<Self> {
+        let on_disk = Snapshot::empty(&profile.dir);
+        Self::read(profile).filter(|state| {
+            state.host.is_installed()
+                && state.inputs == Self::digest_inputs(profile, &on_disk, &state.extra_inputs)
+        })
+    }
+
+    /// The state, if nothing needs installing and, where it must be `locked`, no layer has been edited.
+    pub fn in_step(profile: &Profile, locked: bool) -> Option<Self> {
+        Self::current(profile)
+            .filter(|state| state.is_complete(profile) && (!locked || state.layers_are_locked(profile)))
+    }
+
+    /// Whether no package's folder has been deleted.
+    fn is_complete(&self, profile: &Profile) -> bool {
+        let modules = profile.modules();
+        self.placed.contents.keys().all(|path| modules.join(path).join(MANIFEST).exists())
+    }
+
+    /// Whether `install` has nothing to do.
+    pub fn is_final(&self, profile: &Profile) -> bool {
+        let is_built = self.placed.contents.values().all(|content| content != Placed::UNBUILT);
+        is_built && !self.copies_local && self.layers_are_locked(profile) && self.is_complete(profile)
+    }
+
+    /// Whether no layer has been edited since the lockfile took their digests.
+    pub fn layers_are_locked(&self, profile: &Profile) -> bool {
+        self.layers == Self::digest_files(&Snapshot::empty(&profile.dir), &self.layer_files)
+    }
+
+    pub fn digest_inputs(profile: &Profile, pending: &Snapshot, extra: &[PathBuf]) -> String {
+        let fixed = [MANIFEST, LOCK, WORKSPACE, PNPM_LOCK].map(|name| profile.dir.join(name));
+        let place = (&profile.dir, &profile.context.store_root, platform::os(), platform::cpu());
+        base::sha256(format!("{place:?} {}", Self::digest_files(pending, fixed.iter().chain(extra))))
+    }
+
+    /// Files as they are in `pending`, or else on the disk.
+    pub fn digest_files<'a>(pending: &Snapshot, files: impl IntoIterator<Item = &'a PathBuf>) -> String {
+        let digest = |file: &PathBuf| {
+            let held =
+                file.strip_prefix(&pending.dir).ok().and_then(|name| pending.get(&files::slashed(name)));
+            held.map(base::sha256)
+                .or_else(|| std::fs::File::open(file).and_then(base::sha256_of).ok())
+                .unwrap_or("none".to_owned())
+        };
+        base::sha256(files.into_iter().map(digest).collect::<String>())
+    }
+}

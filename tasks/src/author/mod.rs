@@ -1,0 +1,11 @@
+//! An author's path: scaffold, check, pack, publish.
+
+mod check;
+mod pack;
+mod publish;
+
+pub use bundle::scaffold::tool_name;
+
+pub use self::check::{boot, check, scaffold};
+pub use self::pack::{PackOptions, Packed, pack};
+pub use self::publish::{PublishOptions, Published, publish, search};

@@ -1,0 +1,126 @@
+//! Packing a package, with npm's scripts around it.
+
+use std::path::{Path, PathBuf};
+
+use base::{Result, problem};
+use bundle::manifest::Manifest;
+use bundle::pack::PackedFile;
+use installer::Context;
+use resolver::Version;
+use runtime::{Node, NodeNeed, Script};
+
+use super::check::check_files;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PackOptions {
+    pub ignore_scripts: bool,
+    /// Warnings stop it too.
+    pub strict: bool,
+}
+
+pub struct Packed {
+    pub manifest: Manifest,
+    pub name: String,
+    pub version: Version,
+    pub files: Vec<PackedFile>,
+    pub tarball: Vec<u8>,
+}
+
+impl Packed {
+    pub fn file_name(&self) -> String {
+        bundle::pack::file_name(&self.name, &self.version.to_string())
+    }
+
+    pub fn integrity(&self) -> String {
+        store::Integrity::of(&self.tarball).to_string()
+    }
+}
+
+/// Runs npm's scripts around packing; `keep` gets the tarball before `postpack`.
+pub fn pack(
+    context: &Context,
+    dir: &Path,
+    options: PackOptions,
+    keep: impl FnOnce(&Packed) -> Result<()>,
+) -> Result<Packed> {
+    identity(&Manifest::read(dir)?)?;
+    run_scripts(context, dir, &["prepack", "prepare"], options)?;
+    let manifest = Manifest::read(dir)?;
+    let ((name, version), mut files) = (identity(&manifest)?, bundle::pack::list(dir)?);
+    // npm would put the last tarball inside this one, and no two would be the same.
+    files.retain(|file| file.path != bundle::pack::file_name(&name, &version.to_string()));
+    let (tarball, findings) =
+        base::parallel::join(|| bundle::pack::tarball(dir, &files), || check_files(context, dir, &files));
+    let (errors, warnings): (Vec<_>, Vec<_>) =
+        findings?.into_iter().partition(|finding| finding.is_error() || options.strict);
+    warnings.iter().for_each(|finding| context.reporter.warn(&finding.problem));
+    context.fail_on(errors.into_iter().map(|finding| finding.problem))?;
+    let packed = Packed { manifest, name, version, files, tarball: tarball? };
+    keep(&packed)?;
+    run_scripts(context, dir, &["postpack"], options).map(|()| packed)
+}
+
+pub(super) fn identity(manifest: &Manifest) -> Result<(String, Version)> {
+    let lacks = |what: &str, example: &str| {
+        problem!("the package has no valid {what}")
+            .in_file(&manifest.file)
+            .hint(format!("give it one, such as \"{example}\""))
+    };
+    let name = manifest
+        .name()
+        .filter(|name| resolver::is_valid_name(name))
+        .ok_or_else(|| lacks("name", "my-plugin"))?;
+    // As in npm, build metadata is no part of a published version.
+    let version = manifest
+        .version()
+        .and_then(|version| Version::parse(version.split('+').next()?).ok())
+        .ok_or_else(|| lacks("version", "1.0.0"))?;
+    Ok((name.to_owned(), version))
+}
+
+pub(super) fn run_scripts(
+    context: &Context,
+    dir: &Path,
+    events: &[&str],
+    options: PackOptions,
+) -> Result<()> {
+    let manifest = Manifest::read(dir)?;
+    let scripts: Vec<_> = events.iter().filter_map(|event| Some((event, manifest.script(event)?))).collect();
+    if scripts.is_empty()
+        || options.ignore_scripts
+        || context.registry(&npm_project(dir)).setting("ignore-scripts")? == Some("true")
+    {
+        return Ok(());
+    }
+    for (event, command) in scripts {
+        context.reporter.note(&format!("running {event}: {command}"));
+        let node = Node::find(NodeNeed::Minimal, &context.store.runtime())?;
+        let script = Script {
+            dir,
+            event,
+            command,
+            package: &manifest.json,
+            node: node.as_ref(),
+            extra_bins: &[],
+            show_output: true,
+        };
+        let lacks_tools =
+            manifest.dependencies("devDependencies").next().is_some() && !dir.join("node_modules").exists();
+        let hint = match lacks_tools {
+            true => "install its build tools first, with `npm install`",
+            false => "correct the script, or skip all scripts with --ignore-scripts",
+        };
+        runtime::run_script(script).map_err(|problem| problem.hint(hint))?;
+    }
+    Ok(())
+}
+
+/// The folder whose .npmrc applies to a package: its own, its workspace's, or the current one.
+pub(super) fn npm_project(dir: &Path) -> PathBuf {
+    let is_workspace = |folder: &&Path| {
+        folder.join(profiles::names::WORKSPACE).exists()
+            || Manifest::read(folder).is_ok_and(|manifest| !manifest.json["workspaces"].is_null())
+    };
+    let mut candidates = [dir].into_iter().chain(dir.ancestors().find(is_workspace));
+    candidates.find(|folder| folder.join(".npmrc").exists()).unwrap_or(Path::new(".")).to_owned()
+}

@@ -1,0 +1,7 @@
+//! Changing a profile.
+
+mod host;
+mod path;
+
+pub use self::host::use_host;
+pub use self::path::{change, install};

@@ -1,0 +1,9 @@
+//! Answers about a profile that change nothing in it.
+
+mod config;
+mod packages;
+mod releases;
+
+pub use self::config::{Side, overriders};
+pub use self::packages::{Listed, Waiting, exemptions, list, waiting_builds, why};
+pub use self::releases::{Outdated, Overview, outdated, view};

@@ -1,0 +1,15 @@
+//! One module for each thing that a user does. Each uses only those listed before it:
+//! sync, boot, check, trial, change, and then the others.
+
+pub mod author;
+pub mod boot;
+pub mod change;
+pub mod check;
+pub mod inspect;
+pub mod manage;
+pub mod share;
+mod stamps;
+pub mod sync;
+pub mod trial;
+pub mod upkeep;
+pub mod watch;
