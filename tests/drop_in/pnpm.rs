@@ -119,7 +119,7 @@ fn what_pnpm_changes_later_is_taken_in() {
     }
     sandbox.publish(Package::bundle("a", "1.2.0"));
 
-    sandbox.plugin("list").ok();
+    sandbox.plugin("install").ok();
     let versions = ["a", "b", "c", "copied"].map(|name| sandbox.installed(name).unwrap_or_default());
     assert_eq!(versions, ["1.1.0", "", "1.0.0", "1.1.0"]);
     sandbox.run("lock --check --profile web").ok();
