@@ -20,7 +20,7 @@ impl LockFormat {
 
     pub fn without_secrets(self, value: &Value) -> Value {
         if self == Self::One {
-            return secrets::blanked(value);
+            return secrets::blanked_as_in_format_1(value);
         }
         let mut value = value.clone();
         leave_out_secrets(&mut value, false);

@@ -111,3 +111,41 @@ fn an_export_looks_in_comments_overlays_plugin_files_and_local_packages() {
     sandbox.run("lock --profile web --patch team.yml").ok().says(&["team.yml:3: apiKey holds a secret"]);
     refuses("team.yml:3: apiKey");
 }
+
+#[test]
+fn a_key_in_a_packages_source_or_written_as_a_yaml_key_is_neither_exported_nor_shown() {
+    let (sandbox, key) = (with_greeter(), "sk-hunter2hunter2hunter2hunter2hunter2");
+    sandbox.set_patch(&format!("- id: greeter\n  config: {{apiKey:{key}}}\n"));
+    sandbox.refuses("profile export web -o web.tgz").says(&["yml:2: apiKey holds a secret"]).omits("hunter2");
+    for line in ["config diff web", "config diff web --json", "config explain --profile web greeter"] {
+        sandbox.run(line).ok().says(&["apiKey:***"]).omits("hunter2");
+    }
+    sandbox.run("lock --profile web").ok().omits("hunter2");
+    sandbox.run("config set --profile web greeter config {}").ok().omits("hunter2");
+
+    let mine = Package::bundle("mine", "0.1.0").file("client.js", format!("\nnew Client('{key}');\n"));
+    mine.write_to(&sandbox.root.join("mine"));
+    sandbox.write("mine.tgz", mine.tarball());
+    for spec in ["file:./mine", "./mine.tgz"] {
+        sandbox.plugin(&format!("add {spec}")).ok();
+        sandbox.refuses("profile export web -o web.tgz").says(&["client.js:2"]).omits("hunter2");
+    }
+}
+
+#[test]
+fn a_setting_that_only_sounds_like_a_secret_is_shown_and_exported() {
+    let sandbox = with_greeter();
+    sandbox.set_patch("- id: greeter\n  config: {credentials: {region: eu-west-1}, secondPass: strict}\n");
+    sandbox.run("config diff web").ok().says(&["eu-west-1", "strict"]);
+    assert!(text_of(&sandbox.export("")).contains("eu-west-1"));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_copy_of_a_private_patch_is_private() {
+    let sandbox = with_greeter();
+    sandbox.write("team.yml", SECRETS);
+    base::platform::set_mode(&sandbox.root.join("team.yml"), 0o600).unwrap();
+    sandbox.run("lock --profile web --patch team.yml").ok();
+    assert_eq!(base::platform::mode(&sandbox.web("overlays/team.yml").metadata().unwrap()) & 0o777, 0o600);
+}

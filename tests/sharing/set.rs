@@ -134,3 +134,13 @@ fn a_dry_run_a_slip_and_a_broken_patch_change_nothing() {
     sandbox.set_patch("- id: tools\n  config:\n    a: !!js ready ? 1 : 2\n");
     sandbox.refuses("config set --profile web tools b 1").says(&["cordis.patch.yml:3", "quote"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_patch_that_is_a_dangling_link_stays_a_link() {
+    let (sandbox, target) = (with_greeter(), "dotfiles/web.yml");
+    std::fs::remove_file(sandbox.web(PATCH)).unwrap();
+    std::os::unix::fs::symlink(sandbox.root.join(target), sandbox.web(PATCH)).unwrap();
+    sandbox.run("config set --profile web tools retries 5").ok();
+    assert!(sandbox.web(PATCH).is_symlink() && sandbox.read(target).contains("retries: 5"));
+}

@@ -83,10 +83,6 @@ pub fn blank(layer: &Layer) -> String {
 }
 
 /// What a format 1 lockfile digests: the value with its secrets emptied, by the rules of that day.
-pub fn blanked(value: &Value) -> Value {
+pub fn blanked_as_in_format_1(value: &Value) -> Value {
     hide(value, Edition::Format1, &mut |_| String::new()).value
-}
-
-pub fn is_in_line(line: &str) -> bool {
-    !judge::in_line(line, false).is_empty()
 }

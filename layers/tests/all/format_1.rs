@@ -102,8 +102,9 @@ fn digest(of: impl Fn(&str, &str) -> String) -> String {
 
 #[test]
 fn values_are_blanked_as_they_always_were() {
-    let blanked =
-        |name: &str, text: &str| serde_json::to_string(&secrets::blanked(&forms(name, text).into())).unwrap();
+    let blanked = |name: &str, text: &str| {
+        serde_json::to_string(&secrets::blanked_as_in_format_1(&forms(name, text).into())).unwrap()
+    };
     assert_eq!(digest(blanked), "b1eb9ddb162fa6589f1e70b850a9a74455ec416e42ddcfbd909c6f7206fffbc7");
 }
 
