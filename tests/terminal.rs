@@ -39,6 +39,23 @@ fn a_pipe_gets_no_colour_or_progress_and_a_package_cannot_drive_the_terminal() {
 }
 
 #[test]
+fn a_packages_text_cannot_break_or_reorder_a_line() {
+    let (sandbox, odd) = (Sandbox::new(), "a\nerror: forged\u{202e}b\u{9b}c");
+    let patch = format!(
+        "- insert:\n  - {{id: {0}, name: memo}}\n- {{id: {1}}}\n",
+        json!(odd),
+        json!(format!("{odd}?"))
+    );
+    let memo = Package::bundle("memo", "1.0.0").set("/description", odd).set("/scripts/postinstall", odd);
+    sandbox.publish(memo.patch(&patch.replace('\u{9b}', "\\x9b")));
+    for line in ["view memo", "add memo --dry-run", "view memo --json", "add memo --dry-run --json"] {
+        let escaped =
+            if line.ends_with("json") { r"forged\u202eb\u009bc" } else { r"forged\u{202e}b\u{9b}c" };
+        sandbox.plugin(line).ok().says(&[escaped]).omits("\nerror").omits("\u{202e}").omits("\u{9b}");
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_no_error() {
     let sandbox = Sandbox::new();
     for line in ["web --dump-config", "plugin --profile web list", "completions bash", "--help"] {

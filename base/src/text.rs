@@ -85,9 +85,9 @@ pub fn is_unprintable(c: char) -> bool {
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Escapes what [is unprintable](is_unprintable) in text from a package or a file.
+/// Text from a package or a file as one line, with what [is unprintable](is_unprintable) escaped.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_escaped = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
+    let is_escaped = |c: char| is_unprintable(c) && c != '\t';
     if !text.contains(is_escaped) {
         return text.into();
     }

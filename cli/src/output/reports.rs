@@ -3,7 +3,7 @@
 use base::Finding;
 use runtime::{Report, RowStatus};
 
-use super::text::{DIM, GREEN, PLAIN, RED, Text, YELLOW};
+use super::text::{DIM, GREEN, RED, Text, YELLOW};
 
 impl Text {
     pub fn findings(&mut self, findings: &[Finding]) -> &mut Self {
@@ -22,7 +22,7 @@ impl Text {
                 RowStatus::Failed(cause) => (RED, "failed", format!(": {cause}")),
                 RowStatus::Waiting(services) => (YELLOW, "waiting", format!(": for {}", services.join(", "))),
             };
-            self.add(colour, format!("{state:<9}")).line(PLAIN, format!("{}{detail}", row.id));
+            self.add(colour, format!("{state:<9}")).message(format!("{}{detail}", row.id));
         }
         self
     }

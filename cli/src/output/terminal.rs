@@ -28,7 +28,7 @@ pub struct Terminal;
 impl Reporter for Terminal {
     fn note(&self, message: &str) {
         if !SILENT.load(Relaxed) {
-            Text::default().add(CYAN.bold(), "note: ").line(PLAIN, message).print_aside();
+            Text::default().add(CYAN.bold(), "note: ").message(message).print_aside();
         }
     }
 
@@ -90,9 +90,9 @@ fn draw(line: &str) {
 impl Text {
     /// The one place where a problem becomes text.
     pub fn problem(&mut self, colour: Style, level: &str, problem: &Problem) -> &mut Self {
-        self.add(colour.bold(), format!("{level}: ")).line(PLAIN, problem);
+        self.add(colour.bold(), format!("{level}: ")).message(problem);
         if let Some(hint) = super::remedies::hint(problem) {
-            self.add(CYAN.bold(), "  hint: ").line(PLAIN, hint.replace('\n', "\n        "));
+            self.add(CYAN.bold(), "  hint: ").lines(PLAIN, &hint.replace('\n', "\n        "));
         }
         self
     }

@@ -34,6 +34,18 @@ impl Text {
         self.add(style, piece).end()
     }
 
+    /// Text whose line breaks are meant. Anywhere else they are escaped.
+    pub fn lines(&mut self, style: Style, text: &str) -> &mut Self {
+        text.lines().fold(self, |all, line| all.line(style, line))
+    }
+
+    /// A message, which goes on in indented lines where it quotes a program's output.
+    pub fn message(&mut self, message: impl Display) -> &mut Self {
+        let message = message.to_string();
+        let parts: Vec<_> = message.split("\n  ").map(text::printable).collect();
+        self.lines(PLAIN, &parts.join("\n  "))
+    }
+
     pub fn end(&mut self) -> &mut Self {
         self.0.push('\n');
         self
@@ -43,15 +55,14 @@ impl Text {
     pub fn wrapped(&mut self, style: Style, indent: usize, piece: impl Display) -> &mut Self {
         let (first, others) = (" ".repeat(indent), " ".repeat(indent + 4));
         let options = textwrap::Options::new(WIDTH).initial_indent(&first).subsequent_indent(&others);
-        self.line(
-            style,
-            textwrap::fill(&piece.to_string(), options.word_splitter(textwrap::WordSplitter::NoHyphenation)),
-        )
+        let options = options.word_splitter(textwrap::WordSplitter::NoHyphenation);
+        self.lines(style, &textwrap::fill(&text::printable(&piece.to_string()), options))
     }
 
     /// Aligned columns, the first in bold.
     pub fn table<const N: usize>(&mut self, rows: impl IntoIterator<Item = [String; N]>) -> &mut Self {
-        let rows: Vec<_> = rows.into_iter().collect();
+        let rows: Vec<_> =
+            rows.into_iter().map(|row| row.map(|cell| text::printable(&cell).into_owned())).collect();
         let widths: [usize; N] = std::array::from_fn(|column| {
             rows.iter().map(|row| display_width(&row[column])).max().unwrap_or(0)
         });
@@ -86,7 +97,7 @@ impl Text {
 }
 
 pub fn print_line(line: impl Display) -> Result<()> {
-    Text::default().line(PLAIN, line).print()
+    Text::default().lines(PLAIN, &format!("{line}\n")).print()
 }
 
 /// For output whose bytes are promised, such as a dump.
@@ -97,7 +108,16 @@ pub fn print_exact(content: &str) -> Result<()> {
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     let mut report = serde_json::to_value(value).map_err(|error| problem!("cannot write JSON: {error}"))?;
     super::remedies::word_all(&mut report);
-    print_exact(&format!("{report:#}\n"))
+    // JSON itself escapes only the first 32 control characters.
+    let mut json = String::new();
+    for c in format!("{report:#}\n").chars() {
+        if c != '\n' && text::is_unprintable(c) {
+            _ = write!(json, "\\u{:04x}", u32::from(c));
+        } else {
+            json.push(c);
+        }
+    }
+    print_exact(&json)
 }
 
 /// Prints a report as JSON, or as `render` words it.

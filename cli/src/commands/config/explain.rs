@@ -81,7 +81,7 @@ fn describe(explanation: &Explanation, home: &Path) -> Text {
 fn source(text: &mut Text, file: &Path, line: usize, value: Option<&Value>) {
     text.line(DIM, format!("  {}:{line}", file.display()));
     match value {
-        Some(value @ Value::Map(_)) => text.add(PLAIN, textwrap::indent(&yaml::emit(value), "  ")),
+        Some(value @ Value::Map(_)) => text.lines(PLAIN, &textwrap::indent(&yaml::emit(value), "  ")),
         Some(value) => text.wrapped(PLAIN, 2, yaml::flow(value)),
         None => text,
     };
