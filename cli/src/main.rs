@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use base::{Code, Result};
+use base::{Code, Problem, Result};
 use clap::Parser;
 use installer::{Context, Reporter};
 
@@ -43,7 +43,14 @@ fn run(arguments: &[OsString]) -> Result<i32> {
             if arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json") {
                 output::expect_json();
             }
-            Cli::parse_from(arguments).run(context)
+            let cli = Cli::try_parse_from(arguments).unwrap_or_else(|error| {
+                if error.use_stderr() {
+                    Terminal::keep_error(&Problem::new(error.kind().to_string()).code(Code::Usage));
+                    output::print_errors_if_json();
+                }
+                error.exit()
+            });
+            cli.run(context)
         }
         Invocation::Launch(launch) => commands::launch(&context, &launch),
         Invocation::Version => commands::version(&context, arguments),

@@ -31,7 +31,7 @@ impl Verdaccio {
         sandbox.write("verdaccio/config.yaml", config.to_string());
         let mut node = sandbox.program("node");
         node.args(["-e", &format!("(async () => {{ {START} }})()")]);
-        node.arg(tools::from_npm("verdaccio@6").join("verdaccio"))
+        node.arg(tools::from_npm("verdaccio@6.10.4").join("verdaccio"))
             .arg(sandbox.root.join("verdaccio/config.yaml"));
         let mut server = node.start();
         let line = server.wait_for("ready http");

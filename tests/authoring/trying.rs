@@ -90,7 +90,10 @@ fn ctrl_c_during_the_install_leaves_no_folder() {
     sandbox.registry.intercept(move |request| {
         if request.path == "/slow" {
             asked.send(()).unwrap();
-            std::thread::sleep(std::time::Duration::from_secs(600));
+            // The answer never comes.
+            loop {
+                std::thread::park();
+            }
         }
         None
     });

@@ -63,7 +63,7 @@ fn ten_thousand_pairs_agree_with_node_semver() {
     pairs.extend(rare.map(|(range, version)| (range.to_owned(), version.to_owned())));
     sandbox.write("pairs.json", json!(pairs).to_string());
     let mut oracle = sandbox.program("node");
-    oracle.args(["-e", ORACLE]).arg(tools::from_npm("semver@7").join("semver"));
+    oracle.args(["-e", ORACLE]).arg(tools::from_npm("semver@7.8.6").join("semver"));
     let expected: Vec<[bool; 2]> = serde_json::from_value(oracle.finish().ok().json()).unwrap();
     for answer in [[false, false], [false, true], [true, true]] {
         assert!(expected.iter().filter(|found| **found == answer).count() > 500, "few are {answer:?}");

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use crate::support::*;
 
 #[test]
@@ -35,7 +33,11 @@ fn web_installs_the_real_host_and_stays_up() {
     let sandbox = Sandbox::mirroring();
     let mut web = sandbox.command("web --no-open --port 0").start();
     let url = web.wait_for_url();
-    std::thread::sleep(Duration::from_secs(10));
+    assert!(http_get(&url).contains("<html"));
+    // A host that lacks the releases of its day prints its URL too, and fails before it watches the patch.
+    sandbox.write(sandbox.web("late.mjs"), "export function apply() { console.error('mounted late'); }\n");
+    sandbox.write(sandbox.web("cordis.patch.yml"), "- insert: [{name: ./late.mjs}]\n");
+    web.wait_for("mounted late");
     assert!(http_get(&url).contains("<html"));
     #[cfg(unix)]
     assert_eq!(web.signal("TERM"), Some(0));

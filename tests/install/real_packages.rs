@@ -10,7 +10,7 @@ fn host_folder(sandbox: &Sandbox) -> PathBuf {
 fn check_edges(sandbox: &Sandbox, modules: &Path, with_peers: bool) -> u64 {
     sandbox.write("edges.mjs", include_str!("edges.mjs"));
     let mut node = sandbox.program("node");
-    node.arg("edges.mjs").arg(modules).arg(tools::from_npm("semver@7").join("semver"));
+    node.arg("edges.mjs").arg(modules).arg(tools::from_npm("semver@7.8.6").join("semver"));
     let report = node.args(with_peers.then_some("peers")).finish().ok().json();
     assert_eq!(report["wrong"], json!([]), "in {}", modules.display());
     assert!(report["edges"].as_u64() >= report["packages"].as_u64(), "{report}");

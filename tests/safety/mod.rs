@@ -1,6 +1,9 @@
 //! A change leaves a profile that boots, or leaves it untouched.
 
 mod broken_packages;
+mod change_path;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod faults;
 mod history;
 mod limits;
 mod real_boots;

@@ -1,18 +1,14 @@
-//! Kills, full disks, failing networks and commands that run at once.
+//! Full disks, failing networks and commands that run at once.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::process::Stdio;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
 
 use super::{add, with_profile};
 use crate::support::*;
 
 /// Each leads to the state that the next starts from, and the last back to the first.
-const CYCLE: [&str; 3] = ["add big@1.0.0 --row big", "update --latest", "remove big --rows"];
+pub const CYCLE: [&str; 3] = ["add big@1.0.0 --row big", "update --latest", "remove big --rows"];
 
-fn with_big_plugin() -> Sandbox {
+pub fn with_big_plugin() -> Sandbox {
     let sandbox = with_profile();
     for version in ["1.0.0", "2.0.0"] {
         let mut big = Package::new("big", version).file("index.js", "export function apply() {}\n");
@@ -24,50 +20,6 @@ fn with_big_plugin() -> Sandbox {
     }
     add(&sandbox, Package::bundle("steady", "1.0.0").dep("part-a", "1.0.0"));
     sandbox
-}
-
-/// What is left once a command has ended. A killed one also leaves its lock and stage, which the
-/// next change clears.
-fn profile_files(sandbox: &Sandbox) -> BTreeMap<PathBuf, Vec<u8>> {
-    let mut files = Sandbox::files_in(&sandbox.web(""));
-    let is_leftover = |name: &str| name.starts_with(".dshpin-") || name.starts_with("package.json.lock");
-    files.retain(|path, _| !is_leftover(&path.to_string_lossy()));
-    files
-}
-
-#[test]
-fn five_hundred_kills_leave_the_old_profile_or_the_new() {
-    let sandbox = with_big_plugin();
-    let step = |index: usize| {
-        let started = Instant::now();
-        sandbox.plugin(CYCLE[index % 3]).ok();
-        (started.elapsed(), profile_files(&sandbox))
-    };
-    let steps: Vec<_> = (0..6).map(step).skip(3).collect();
-    let (mut random, mut next, mut kills, mut finished_later) = (fastrand::Rng::with_seed(4), 0, 0, 0);
-    let mut span = steps[0].0;
-    while kills < 500 {
-        let mut command = sandbox.command(&format!("plugin --profile web {}", CYCLE[next]));
-        let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(span.mul_f64(random.f64()));
-        child.kill().unwrap();
-        let was_killed = !child.wait().unwrap().success();
-        kills += usize::from(was_killed);
-
-        let dump = sandbox.run("web --dump-config").ok();
-        finished_later += usize::from(dump.stderr.contains("interrupted"));
-        let found = profile_files(&sandbox);
-        if found == steps[next].1 {
-            next = (next + 1) % 3;
-        } else {
-            assert!(was_killed && found == steps[(next + 2) % 3].1, "`{}` was left half done", CYCLE[next]);
-        }
-        // However busy the machine is, the kills keep spreading over the whole command.
-        span = span.mul_f64(if was_killed { 1.02 } else { 0.9 });
-    }
-    assert!(finished_later > 0, "no kill came during a commit");
-    sandbox.plugin(CYCLE[next]).ok();
-    assert!(Sandbox::files_in(&sandbox.web("")) == steps[next].1);
 }
 
 #[test]

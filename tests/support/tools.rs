@@ -23,7 +23,7 @@ pub fn cache() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR"))
 }
 
-/// The node_modules of a project that has `spec`, such as `semver@7`.
+/// The node_modules of a project that has `spec`, such as `semver@7.8.6`.
 pub fn from_npm(spec: &str) -> PathBuf {
     installed(spec, |dir| {
         _ = Command::new(NPM)
@@ -45,7 +45,7 @@ pub fn host_workspace() -> String {
 
 /// The official dsh as pnpm installs it, with that pnpm on its PATH.
 pub fn official_dsh(sandbox: &Sandbox, line: &str) -> Command {
-    let bin = from_npm("pnpm@12").join(".bin");
+    let bin = from_npm("pnpm@12.31.0").join(".bin");
     let modules = installed("official-dsh", |dir| {
         std::fs::write(dir.join("pnpm-workspace.yaml"), host_workspace()).unwrap();
         Command::new(bin.join("pnpm"))

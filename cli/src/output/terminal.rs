@@ -25,6 +25,13 @@ static JSON_ERRORS: Mutex<Option<Vec<Problem>>> = Mutex::new(None);
 
 pub struct Terminal;
 
+impl Terminal {
+    /// Keeps an error for `--json`.
+    pub fn keep_error(problem: &Problem) {
+        lock(&JSON_ERRORS).iter_mut().for_each(|errors| errors.push(problem.clone()));
+    }
+}
+
 impl Reporter for Terminal {
     fn note(&self, message: &str) {
         if !SILENT.load(Relaxed) {
@@ -41,7 +48,7 @@ impl Reporter for Terminal {
     }
 
     fn error(&self, problem: &Problem) {
-        lock(&JSON_ERRORS).iter_mut().for_each(|errors| errors.push(problem.clone()));
+        Self::keep_error(problem);
         Text::default().problem(RED, "error", problem).print_aside();
     }
 
