@@ -15,7 +15,8 @@ const host = new HostNames(hostModules);
 /** @type {import("./names.mjs").Recording} */
 const { resolved, formats } = deserialize(readFileSync(recordingFile));
 
-const modules = readModules();
+const read = await Promise.all([...formats.keys()].map(async (id) => ({ id, module: await readModule(id) })));
+const modules = new Map(read.flatMap(({ id, module }) => (module ? [[id, module]] : [])));
 dropUnfit();
 writeFileSync(cacheFile, serialize(await assemble()));
 // A module may have left a timer running.
@@ -36,21 +37,22 @@ function target(specifier, importer) {
   return resolved.get(request(specifier, importer, false)) ?? "";
 }
 
-/** The recorded ES modules and JSON files. CommonJS files stay with Node. */
-function readModules() {
-  /** @type {Map<string, {text: string, imports: string[]}>} */
-  const found = new Map();
-  for (const [id, format] of formats) {
-    // A URL with a query asks for a second instance.
-    if (/[?#]/.test(id)) continue;
-    const original = readFileSync(host.path(id), "utf8");
-    if (format === "json" && !isOwn(id)) found.set(id, { text: original, imports: [] });
-    const source = format === "module" && readSource(original);
-    if (!source) continue;
-    const text = isOwn(id) ? wrap(source, (specifier) => target(specifier, id)) : source.text;
-    if (text !== undefined) found.set(id, { text, imports: source.specifiers.map((each) => target(each, id)) });
-  }
-  return found;
+/**
+ * Nothing for a module that stays with Node, as CommonJS files do.
+ * @param {string} id
+ * @returns {Promise<{text: string, imports: string[], exports: string[]} | undefined>}
+ */
+async function readModule(id) {
+  // A URL with a query asks for a second instance.
+  if (/[?#]/.test(id)) return undefined;
+  const original = readFileSync(host.path(id), "utf8");
+  if (formats.get(id) === "json" && !isOwn(id)) return { text: original, imports: [], exports: ["default"] };
+  const source = formats.get(id) === "module" && readSource(original);
+  if (!source) return undefined;
+  const text = isOwn(id) ? wrap(source, (specifier) => target(specifier, id)) : source.text;
+  const exports = await import(host.url(id)).then(Object.keys, () => undefined);
+  if (text === undefined || !exports) return undefined;
+  return { text, imports: source.specifiers.map((specifier) => target(specifier, id)), exports };
 }
 
 /** Leaves to Node each module that would have to wait for Node's loader, and so those that import it. */
@@ -75,9 +77,7 @@ function isInCycle(id) {
 
 /** @returns {Promise<import("./names.mjs").Cache>} */
 async function assemble() {
-  const ids = [...modules.keys()];
-  const exports = new Map(await Promise.all(ids.map(async (id) => /** @type {const} */ ([id, await exportNames(id)]))));
-
+  const exports = new Map([...modules].map(([id, module]) => [id, module.exports]));
   const scripts = new Map();
   const thirdParty = new Map();
   for (const [id, { text }] of modules) {
@@ -94,11 +94,6 @@ async function assemble() {
     if (modules.get(importer)?.imports.includes(id)) resolved.delete(key);
   }
   return { resolved, exports, deferred, scripts };
-}
-
-/** @param {string} id */
-async function exportNames(id) {
-  return formats.get(id) === "json" ? ["default"] : Object.keys(await import(host.url(id)));
 }
 
 /**

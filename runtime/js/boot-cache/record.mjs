@@ -1,6 +1,7 @@
 // Notes what a boot loads from the host, and how each request for it was resolved.
-import { writeFileSync } from "node:fs";
+import { realpathSync, writeFileSync } from "node:fs";
 import module from "node:module";
+import { pathToFileURL } from "node:url";
 import { serialize } from "node:v8";
 import { HostNames, isRequire, request } from "./names.mjs";
 
@@ -10,6 +11,8 @@ import { HostNames, isRequire, request } from "./names.mjs";
  */
 export function recordBoot({ hostModules }, file) {
   const host = new HostNames(hostModules);
+  // Only Node can run a module as the main one.
+  const entry = pathToFileURL(realpathSync(process.argv[1])).href;
   /** @type {import("./names.mjs").Recording} */
   const recording = { resolved: new Map(), formats: new Map() };
 
@@ -24,7 +27,7 @@ export function recordBoot({ hostModules }, file) {
     load(url, context, next) {
       const loaded = next(url, context);
       const id = host.id(url);
-      if (id && !isRequire(context)) recording.formats.set(id, String(loaded.format));
+      if (id && !isRequire(context) && url !== entry) recording.formats.set(id, String(loaded.format));
       return loaded;
     },
   });
