@@ -111,6 +111,11 @@ mod system {
         !is_zombie && rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH)
     }
 
+    /// Keeps the terminal's Ctrl-C from a program that is to outlive this one.
+    pub fn detach(command: &mut std::process::Command) {
+        std::os::unix::process::CommandExt::process_group(command, 0);
+    }
+
     /// Lets every other program go first.
     pub fn lower_priority() {
         _ = rustix::process::nice(19);
@@ -163,6 +168,11 @@ mod system {
     pub fn is_running(pid: u32) -> bool {
         let pids = [sysinfo::Pid::from_u32(pid)];
         sysinfo::System::new().refresh_processes(sysinfo::ProcessesToUpdate::Some(&pids), true) > 0
+    }
+
+    pub fn detach(command: &mut std::process::Command) {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NO_WINDOW);
     }
 
     pub fn lower_priority() {}

@@ -2,6 +2,7 @@
 
 mod bins;
 mod builds;
+mod bundler;
 mod context;
 mod fetch;
 pub mod graph_text;
@@ -10,11 +11,13 @@ mod layout;
 mod patches;
 mod prepare;
 mod project;
+mod slim;
 mod sources;
 mod stage;
 pub mod trash;
 
 pub use builds::waiting_scripts;
+pub use bundler::install_bundler;
 pub use context::{Context, Reporter};
 pub use fetch::{Fetcher, REQUESTS_AT_ONCE, commit_record, recorded_tarball};
 pub use host::{DSH, Host, HostChoice, HostPin, Hosts, dialect_of};
@@ -22,5 +25,6 @@ pub use layout::{Layout, Placed, lay_out};
 pub use prepare::fetcher;
 pub use project::{PackagePatch, Project, selects};
 pub use registry_client::Network;
+pub use slim::host_needs;
 pub use sources::PackageSources;
 pub use stage::Stage;

@@ -12,7 +12,7 @@ use store::Integrity;
 /// Whether a package may run its scripts; `None` when the user has not said.
 pub type Approval = Arc<dyn Fn(&Package) -> Option<bool> + Send + Sync>;
 
-/// The default is a host's: it has nothing of its own, and runs no script.
+/// The default has nothing of its own, and runs no script.
 #[derive(Clone, Default)]
 pub struct Project {
     /// The folder that `file:` and `link:` paths start from.
@@ -30,6 +30,8 @@ pub struct Project {
     pub packed_commits: BTreeMap<String, Integrity>,
     /// By package key, installed folders to copy if a package's source is gone.
     pub copies: BTreeMap<String, PathBuf>,
+    /// Whether only the files that a host needs are unpacked.
+    pub is_slim: bool,
 }
 
 /// A git diff to apply to a package's files.

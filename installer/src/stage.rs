@@ -12,6 +12,7 @@ use store::Integrity;
 
 use crate::fetch::Fetcher;
 use crate::patches;
+use crate::slim::host_needs;
 
 pub struct Stage {
     pub fetcher: Arc<Fetcher>,
@@ -131,7 +132,8 @@ impl Unpacker {
             return Ok(folder);
         }
         let about = |problem: Problem| problem.context(package).of_package(&package.name);
-        store::unpack(&context.store.tarball_path(&tarball?), &folder).map_err(about)?;
+        let is_wanted = |path: &str| !project.is_slim || host_needs(&package.name, path);
+        store::unpack_only(&context.store.tarball_path(&tarball?), &folder, is_wanted).map_err(about)?;
         if let Some(patch) = project.patch_for(package) {
             patches::apply(&patch.text, &folder).map_err(|problem| about(problem).in_file(&patch.file))?;
         }

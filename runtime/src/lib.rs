@@ -9,7 +9,7 @@ mod scripts;
 
 pub use behaviour::Behaviour;
 pub use host::{
-    Answer, Launch, MinimalHost, Probe, Quiet, Report, RowReport, RowStatus, ToolCall, UnknownKey,
+    Answer, BootCache, Launch, MinimalHost, Probe, Quiet, Report, RowReport, RowStatus, ToolCall, UnknownKey,
 };
 pub use node::{Node, NodeNeed};
 pub use process::{hand_over, stop};

@@ -15,7 +15,7 @@ use base::{Result, files, platform};
 pub use crate::bins::link_bins;
 pub use crate::integrity::Integrity;
 pub use crate::meter::Meter;
-pub use crate::unpack::{differences, read_manifest, unpack};
+pub use crate::unpack::{differences, read_manifest, unpack, unpack_only};
 
 /// The folder that every profile shares. Everything in it appears by one rename, or not at all.
 #[derive(Clone, Debug)]

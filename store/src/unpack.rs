@@ -20,10 +20,18 @@ const BUFFER_BYTES: usize = 120 << 10;
 
 /// Writes a tarball's files into `folder`, which must not exist yet.
 pub fn unpack(tarball: &Path, folder: &Path) -> Result<()> {
+    unpack_only(tarball, folder, |_| true)
+}
+
+/// The same, for the files whose paths are wanted.
+pub fn unpack_only(tarball: &Path, folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
     fs_err::create_dir_all(folder)?;
     let mut made = HashSet::from([String::new()]);
     let (mut count, mut bytes, mut surveyed) = (0, 0, false);
     each_file(tarball, |path, executable, content| {
+        if !is_wanted(path) {
+            return Ok(ControlFlow::Continue(()));
+        }
         (count, bytes) = (count + 1, bytes + content.size);
         if !surveyed && (count > MAX_ENTRIES / SURVEY_AT || bytes > MAX_UNPACKED_BYTES / SURVEY_AT) {
             each_file(tarball, |_, _, _| Ok(ControlFlow::Continue(())))?;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use store::FileLock;
 
 use crate::stamps::Stamps;
-use crate::sync;
+use crate::{sync, warm};
 
 const RECORD: &str = "node_modules/.dshpin-checked.json";
 
@@ -71,6 +71,7 @@ pub fn prepare(profile: &Profile, options: &BootOptions, policy: Policy) -> Resu
         on_patch_edit: options.on_patch_edit.clone(),
         hides_credentials: true,
     };
+    warm::request(context, &host, &launch, profile.origin());
     let locks = vec![
         FileLock::shared(&host.lock_file(), || ())?,
         FileLock::shared(&profile.private("running"), || ())?,

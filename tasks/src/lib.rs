@@ -1,5 +1,5 @@
 //! One module for each thing that a user does. Each uses only those listed before it:
-//! sync, boot, check, trial, change, and then the others.
+//! sync, warm, boot, check, trial, change, and then the others.
 
 pub mod author;
 pub mod boot;
@@ -12,4 +12,5 @@ mod stamps;
 pub mod sync;
 pub mod trial;
 pub mod upkeep;
+pub mod warm;
 pub mod watch;

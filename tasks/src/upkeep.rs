@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use base::{Code, Problem, Result, files, parallel, problem};
-use installer::{Context, Host, commit_record, recorded_tarball, trash};
+use installer::{Context, Host, commit_record, host_needs, recorded_tarball, trash};
 use profiles::{History, Lock, Profile, State, read_files};
 use resolver::{Graph, Platform, Source};
+use runtime::BootCache;
 use serde::Serialize;
 use store::{FileLock, Integrity, Store};
 use walkdir::WalkDir;
@@ -37,6 +38,10 @@ pub fn verify(context: &Context, remove: bool) -> Result<Verified> {
 
     let hosts: Vec<_> = Host::installed(context).into_iter().filter(|host| !host.is_checkout()).collect();
     for host in &hosts {
+        if remove {
+            // No tarball vouches for it, and it is soon built again.
+            BootCache::remove_all(&host.modules())?;
+        }
         let differing = differences(host, store, &bad).unwrap_or_else(|_| vec![host.dir.clone()]);
         let problem = problem!(
             "{} of the files of host {host} differ from its packages, this one first",
@@ -66,17 +71,17 @@ fn differences(host: &Host, store: &Store, unusable: &HashSet<&Integrity>) -> Re
     let graph = host.pin()?.graph()?;
     let placements = resolver::hoist(&graph, &Platform::current())?;
     let compared = parallel::map(&placements, |placement| {
-        let integrity = graph
-            .packages
-            .get(&placement.key)
-            .and_then(|package| Integrity::parse(package.integrity.as_ref()?).ok());
+        let Some(package) = graph.packages.get(&placement.key) else { return Ok(Vec::new()) };
+        let integrity = package.integrity.as_ref().and_then(|text| Integrity::parse(text).ok());
         let tarball = integrity
             .filter(|tarball| !unusable.contains(tarball))
             .map(|tarball| store.tarball_path(&tarball));
         let folder = host.modules().join(&placement.path);
-        tarball
-            .filter(|tarball| tarball.exists())
-            .map_or(Ok(Vec::new()), |tarball| store::differences(&tarball, &folder))
+        let Some(tarball) = tarball.filter(|tarball| tarball.exists()) else { return Ok(Vec::new()) };
+        let mut differing = store::differences(&tarball, &folder)?;
+        // A host that an earlier dshpin unpacked has every file, and those are compared too.
+        differing.retain(|file| host_needs(&package.name, &files::slashed(file)) || file.exists());
+        Ok(differing)
     });
     Ok(compared.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }

@@ -38,10 +38,11 @@ impl Sandbox {
         sandbox
     }
 
-    /// With `web` pinned to the real host, in a store that such tests share.
+    /// With `web` pinned to the real host, in a store that such tests share, with its boot cache.
     pub fn with_real_host() -> Self {
         let sandbox = Self { store: tools::cache().join("store"), ..Self::mirroring() };
         sandbox.run(&format!("host use {HOST} --profile web")).ok();
+        sandbox.run("store warm").ok();
         sandbox
     }
 
@@ -109,6 +110,10 @@ impl Sandbox {
             .env("DSH_TELEMETRY_DISABLED", "1");
         command.envs(["npm_config_registry", "pnpm_config_registry"].map(|name| (name, &self.registry.url)));
         command.env("DSHM_REGISTRY_URL", format!("{}plugins.json", self.registry.url));
+        if self.store.starts_with(&self.root) {
+            // Its builder would outlive the test.
+            command.env("DSHPIN_NO_BOOT_CACHE", "1");
+        }
         command.env("NODEJS_ORG_MIRROR", format!("{}node", self.registry.url));
         command
     }

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use base::Result;
 use clap::{Args, Subcommand};
 use installer::{Context, trash};
-use tasks::upkeep;
+use tasks::{upkeep, warm};
 
 use crate::output::{self, PLAIN, RED, count};
 
@@ -17,7 +17,9 @@ pub enum Store {
     Verify(Flags),
     /// Remove what no profile, history or running host needs
     Prune(Flags),
-    /// Delete the folders that changes have moved to the trash
+    /// Build each host's boot cache now, and not in the background after its first boot
+    Warm,
+    /// Delete the folders that changes have moved to the trash, and build a boot cache that was missed
     #[command(hide = true)]
     Sweep,
 }
@@ -39,7 +41,11 @@ impl Store {
             Self::Sweep => {
                 base::platform::lower_priority();
                 trash::empty(context);
-                Ok(0)
+                warm::requested(context).map(|()| 0)
+            }
+            Self::Warm => {
+                let hosts = count(warm::all(context)?.len(), "host");
+                output::print_line(format!("{hosts} with a boot cache")).map(|()| 0)
             }
             Self::Verify(Flags { dry_run, json }) => {
                 let verified = upkeep::verify(context, !dry_run)?;
@@ -76,11 +82,15 @@ impl Store {
     }
 }
 
-/// Starts `store sweep`, if there is anything to delete, and does not wait for it.
+/// Starts `store sweep`, if it has anything to do, and does not wait for it.
 pub fn sweep_in_background(context: &Context) {
-    if let Some(program) = (!trash::is_empty(context)).then(std::env::current_exe).and_then(Result::ok) {
+    if (!trash::is_empty(context) || warm::is_requested(context))
+        && let Ok(program) = std::env::current_exe()
+    {
         let mut command = Command::new(program);
         command.args(["store", "sweep"]).env("DSH_HOME", &context.home).current_dir(&context.home);
+        command.env("DSHPIN_STORE", &context.store_root);
+        base::platform::detach(&mut command);
         _ = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     }
 }

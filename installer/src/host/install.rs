@@ -138,7 +138,8 @@ impl Hosts<'_> {
     fn stage(&self, dir: &Path, name: &str) -> Stage {
         let activity = format!("installing host {name}");
         self.context.reporter.progress(&activity, 0, 0);
-        let fetcher = prepare::fetcher(self.context, self.registry.clone(), Project::default());
+        let project = Project { is_slim: true, ..Project::default() };
+        let fetcher = prepare::fetcher(self.context, self.registry.clone(), project);
         Stage::new(fetcher, dir, HashSet::new(), &activity)
     }
 

@@ -91,6 +91,11 @@ impl Host {
         self.kind == HostKind::Source
     }
 
+    /// Whether a boot cache can be built for it: its files never change, and it has dsh's launcher.
+    pub fn takes_boot_cache(&self) -> bool {
+        self.kind == HostKind::Dsh && self.modules().join("@deepseek-ai/dsh-app-boot").exists()
+    }
+
     /// The bundles of a template that this host has.
     pub fn template(&self, name: &str) -> Option<&'static [&'static str]> {
         if self.is_dsh() { self.behaviour().template(name) } else { None }

@@ -69,6 +69,7 @@ impl<'a> Change<'a> {
         let mut packed_commits = self.profile.packed_commits();
         packed_commits.extend(self.intent.packed_commits.clone());
         let project = Project {
+            is_slim: false,
             dir: self.profile.origin().to_owned(),
             files: disk,
             members,

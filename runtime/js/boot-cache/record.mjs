@@ -9,7 +9,7 @@ import { HostNames, isRequire, request } from "./names.mjs";
  * @param {import("../preload.mjs").Settings} settings
  * @param {string} file Where the recording is written when the host exits.
  */
-export function recordBoot({ hostModules }, file) {
+export async function recordBoot({ hostModules }, file) {
   const host = new HostNames(hostModules);
   // Only Node can run a module as the main one.
   const entry = pathToFileURL(realpathSync(process.argv[1])).href;
@@ -32,5 +32,17 @@ export function recordBoot({ hostModules }, file) {
     },
   });
 
+  await ensureRequireSurvivesHooks(`${file}.cjs`);
   process.on("exit", () => writeFileSync(file, serialize(recording)));
+}
+
+/**
+ * Once there is any load hook, Node 22.19 and 24.8 give a CommonJS plugin a lesser `require`. Such a Node
+ * gets no cache.
+ * @param {string} file
+ */
+async function ensureRequireSurvivesHooks(file) {
+  writeFileSync(file, "module.exports = Boolean(require.cache)");
+  const { default: survives } = await import(pathToFileURL(file).href);
+  if (!survives) throw new Error(`Node ${process.version} is too old for a boot cache`);
 }

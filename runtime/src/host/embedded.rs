@@ -50,10 +50,15 @@ const SCRIPTS: &[(&str, &str)] = scripts![
     "watchdog.mjs"
 ];
 
+/// A digest of the scripts whose names start with `prefix`.
+pub fn digest(prefix: &str) -> String {
+    let scripts = SCRIPTS.iter().filter(|(name, _)| name.starts_with(prefix));
+    base::sha256(scripts.flat_map(|(name, text)| [*name, *text]).collect::<String>())[..16].to_owned()
+}
+
 /// The folder that holds the scripts. Its name is their digest, so versions of dshpin can share a store.
 pub fn folder(cache: &Path) -> Result<PathBuf> {
-    let digest = base::sha256(SCRIPTS.iter().flat_map(|(name, text)| [*name, *text]).collect::<String>());
-    let folder = files::absolute(cache)?.join("scripts").join(&digest[..16]);
+    let folder = files::absolute(cache)?.join("scripts").join(digest(""));
     for (name, text) in SCRIPTS {
         let file = folder.join(name);
         if !std::fs::read(&file).is_ok_and(|found| found == text.as_bytes()) {

@@ -8,7 +8,7 @@ use base::{Remedy, Result, files, problem};
 use serde_json::json;
 use url::Url;
 
-use super::{Probe, embedded};
+use super::{BootCache, Probe, embedded};
 use crate::Node;
 
 #[derive(Clone, Debug)]
@@ -95,11 +95,16 @@ impl Launch {
             Extra::Trial(probe) => (Some(probe.settings(self)), probe.compile_cache(self)),
             Extra::Nothing | Extra::PatchWatch => (None, self.compile_cache()),
         };
+        let boot_cache = match extra {
+            Extra::Trial(Probe { boot_cache: Some(mode), .. }) => Some(mode.clone()),
+            _ => BootCache::of(&self.host_modules, &self.node).mode(),
+        };
         let settings = json!({
             "hostModules": text(&self.host_modules)?,
             "home": text(&self.home)?,
             "profile": text(&self.profile_dir)?,
             "compileCache": text(&compile_cache)?,
+            "bootCache": boot_cache,
             "onPatchEdit": on_patch_edit.map(|words| Vec::from_iter(words.iter().map(|w| w.to_string_lossy()))),
             "trial": trial,
         });

@@ -1,5 +1,6 @@
 //! Running a host: dsh itself, dsh under a probe, or the minimal host.
 
+mod boot_cache;
 mod confinement;
 mod embedded;
 mod launch;
@@ -8,6 +9,7 @@ mod probe;
 mod report;
 mod session;
 
+pub use boot_cache::BootCache;
 pub use launch::Launch;
 pub use minimal::MinimalHost;
 pub use probe::{Probe, Quiet};

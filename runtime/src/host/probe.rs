@@ -8,6 +8,7 @@ use std::time::Duration;
 use base::{Problem, Result};
 use serde_json::{Value, json};
 
+use super::boot_cache::CacheMode;
 use super::launch::Extra;
 use super::session::Session;
 use super::{Launch, Report, ToolCall};
@@ -47,6 +48,8 @@ pub struct Probe {
     pub page_library: Option<PathBuf>,
     /// The folders whose node_modules the profile's packages are links into.
     pub lenders: Vec<PathBuf>,
+    /// Without it, the host's boot cache is used if there is one.
+    pub boot_cache: Option<CacheMode>,
     /// Made if the host comes up.
     pub call: Option<ToolCall>,
     /// For the boot, and again for the call.
