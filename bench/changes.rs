@@ -1,12 +1,13 @@
-//! Adding and removing bundles, with every cache warm.
+//! Adding and removing bundles. Like its peers, dshpin boots nothing here.
 
 use std::process::Command;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::lab::Lab;
 use crate::support::{HOST, Package, Run};
-use crate::timing::{compare, heading};
+use crate::timing::{compare, heading, in_shell};
 
-const RUNS: usize = 11;
+const RUNS: usize = 7;
 
 pub fn run(lab: &Lab) {
     let sandbox = &lab.sandbox;
@@ -15,7 +16,7 @@ pub fn run(lab: &Lab) {
         Package::bundle("large", "1.0.0").dep("@modelcontextprotocol/sdk", "^1").file("index.js", imports),
     );
     sandbox.publish(Package::bundle("small", "1.0.0").dep("is-number", "^7"));
-    sandbox.run(&format!("host use {HOST} --profile web")).ok();
+    sandbox.run(&format!("host use {HOST} --profile web --no-boot")).ok();
     let official_home = lab.folder();
 
     // Every run gets a new profile, and first does the steps before the last.
@@ -24,7 +25,7 @@ pub fn run(lab: &Lab) {
         sandbox.write(folder.join("package.json"), "{}");
         let plugin = |step| format!("plugin --profile {} {step}", folder.file_name().unwrap().display());
         let command = |step| match tool {
-            "dshpin" => sandbox.command(&plugin(step)),
+            "dshpin" => sandbox.command(&format!("{} --no-boot", plugin(step))),
             "dsh" => lab.dsh(&official_home, &plugin(step)),
             _ => lab.peer(tool, &sandbox.root, &folder, step),
         };
@@ -52,12 +53,39 @@ pub fn run(lab: &Lab) {
         );
     }
 
+    // The host is unpacked, and the store has no tarball and no metadata.
+    let cold = |tool: &str| {
+        let (home, project) = (lab.folder(), lab.folder());
+        sandbox.write(project.join("package.json"), "{}");
+        lab.latency.store(0, Relaxed);
+        let mut command = match tool {
+            "dshpin" => lab.dshpin(&home, "plugin --profile web add large --no-boot"),
+            "dsh" => lab.dsh(&home, "plugin --profile web add large"),
+            _ => lab.peer(tool, &home, &project, "add large"),
+        };
+        if tool == "dshpin" {
+            lab.dshpin(&home, &format!("host use {HOST} --profile web --no-boot")).finish().ok();
+            let store = store::Store::new(&sandbox.store);
+            for tarball in store.tarballs() {
+                std::fs::remove_file(store.tarball_path(&tarball)).unwrap();
+            }
+            base::files::remove(&store.metadata()).unwrap();
+        }
+        command.env("HOME", &home);
+        lab.latency.store(40, Relaxed);
+        command
+    };
+    compare(
+        "Add the bundle of 95 packages, cold, 40 ms",
+        RUNS,
+        &[("dshpin", &|| cold("dshpin")), ("bun", &|| cold("bun")), ("dsh", &|| cold("dsh"))],
+    );
+    lab.latency.store(0, Relaxed);
+
     let steps = ["add large", "add small", "remove large"];
     let and_sweep = || {
-        let (removal, mut both) = (contender("dshpin", &steps), sandbox.program("sh"));
         let wait = r#""$0" "$@" && while [ -n "$(ls "$DSH_HOME/dshpin/trash")" ]; do sleep 0.01; done"#;
-        both.args(["-c", wait]).arg(removal.get_program()).args(removal.get_args());
-        both
+        in_shell(&contender("dshpin", &steps), wait)
     };
     compare(
         "Remove the large one, until its files are deleted",

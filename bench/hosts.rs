@@ -7,7 +7,7 @@ use crate::lab::Lab;
 use crate::support::{HOST, Run, json, tools};
 use crate::timing::{compare, heading, warm_memory};
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 const PROJECT: [&str; 2] = ["package.json", "pnpm-workspace.yaml"];
 const PEER_LOCKS: [&str; 4] = ["package.json", "pnpm-workspace.yaml", "bun.lock", "pnpm-lock.yaml"];
 const PROFILE: [&str; 3] =
@@ -15,8 +15,16 @@ const PROFILE: [&str; 3] =
 const INSTALL: &str = "install --ignore-scripts";
 const RESTORE: &str = "plugin --profile web install --frozen-lockfile";
 
-pub fn run(lab: &Lab) {
-    let (sandbox, pin) = (&lab.sandbox, format!("host use {HOST} --profile web"));
+pub fn run_nearby(lab: &Lab) {
+    run(lab, 0);
+}
+
+pub fn run_far_away(lab: &Lab) {
+    run(lab, 40);
+}
+
+fn run(lab: &Lab, latency: u64) {
+    let (sandbox, pin) = (&lab.sandbox, format!("host use {HOST} --profile web --no-boot"));
     sandbox.run(&pin).ok();
     let project = lab.folder();
     let overrides = tools::host_overrides();
@@ -38,47 +46,29 @@ pub fn run(lab: &Lab) {
         lab.peer(peer, &lab.folder(), &lab.folder_with(&project, files), INSTALL)
     };
     heading(&["Work", "dshpin", "Peers"]);
-    for latency in [0, 40] {
-        lab.latency.store(latency, Relaxed);
-        compare(
-            &format!("Host, empty store, no lockfile, {latency} ms"),
-            RUNS,
-            &[
-                ("dshpin", &|| cold_dshpin(&lab.folder(), &pin)),
-                ("bun", &|| cold("bun", &PROJECT)),
-                ("pnpm", &|| cold("pnpm", &PROJECT)),
-            ],
-        );
-        compare(
-            &format!("Host, empty store, lockfile, {latency} ms"),
-            RUNS,
-            &[
-                ("dshpin", &|| cold_dshpin(&lab.folder_with(&sandbox.home, &PROFILE), RESTORE)),
-                ("bun", &|| cold("bun", &PEER_LOCKS[..3])),
-                ("pnpm", &|| cold("pnpm", &PEER_LOCKS)),
-            ],
-        );
-    }
-    lab.latency.store(0, Relaxed);
-    let from_tarballs = || {
-        let (home, tarballs) = (lab.folder_with(&sandbox.home, &PROFILE), "v1/tarballs");
-        base::files::copy_folder(
-            &sandbox.store.join(tarballs),
-            &home.join("dshpin/store").join(tarballs),
-            &|_| true,
-        )
-        .unwrap();
-        cold_dshpin(&home, RESTORE)
-    };
+    lab.latency.store(latency, Relaxed);
     compare(
-        "The floor: verifying and unpacking stored tarballs, beside bun's whole install",
+        &format!("Host, empty store, no lockfile, {latency} ms"),
         RUNS,
-        &[("dshpin", &from_tarballs), ("bun", &|| cold("bun", &PEER_LOCKS[..3]))],
+        &[
+            ("dshpin", &|| cold_dshpin(&lab.folder(), &pin)),
+            ("bun", &|| cold("bun", &PROJECT)),
+            ("pnpm", &|| cold("pnpm", &PROJECT)),
+        ],
+    );
+    compare(
+        &format!("Host, empty store, lockfile, {latency} ms"),
+        RUNS,
+        &[
+            ("dshpin", &|| cold_dshpin(&lab.folder_with(&sandbox.home, &PROFILE), RESTORE)),
+            ("bun", &|| cold("bun", &PEER_LOCKS[..3])),
+            ("pnpm", &|| cold("pnpm", &PEER_LOCKS)),
+        ],
     );
     let warm =
         |peer, files: &[&str]| lab.peer(peer, &sandbox.root, &lab.folder_with(&project, files), INSTALL);
     compare(
-        "Restore a locked profile, host in the store",
+        &format!("Restore a locked profile, host in the store, {latency} ms"),
         RUNS,
         &[
             ("dshpin", &|| lab.dshpin(&lab.folder_with(&sandbox.home, &PROFILE), RESTORE)),

@@ -57,7 +57,7 @@ impl Lab {
     /// dshpin with its own home, and the shared store.
     pub fn dshpin(&self, home: &Path, line: &str) -> Command {
         let mut command = self.sandbox.command(line);
-        command.env("DSH_HOME", home);
+        command.env("DSH_HOME", home).env_remove("DSHPIN_NO_BOOT_CACHE");
         command
     }
 

@@ -1,9 +1,11 @@
 //! Times whole commands beside bun, pnpm and the official dsh. See docs/performance.md.
 //!
 //! `cargo bench` runs everything, and `cargo bench -- hosts scale` only the parts named.
+//! `BENCH_RUNS` sets how often each command is timed, and `BENCH_PLUGINS` lists folders of plugins to boot with.
 
 #![expect(clippy::print_stdout, reason = "the results are the point")]
 
+mod boots;
 mod changes;
 mod hosts;
 mod lab;
@@ -18,8 +20,14 @@ use lab::Lab;
 
 type Part = (&'static str, fn(&Lab));
 
-const PARTS: [Part; 4] =
-    [("hosts", hosts::run), ("changes", changes::run), ("reading", reading::run), ("scale", scale::run)];
+const PARTS: [Part; 6] = [
+    ("boots", boots::run),
+    ("hosts", hosts::run_nearby),
+    ("latency", hosts::run_far_away),
+    ("changes", changes::run),
+    ("reading", reading::run),
+    ("scale", scale::run),
+];
 
 fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();

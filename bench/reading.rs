@@ -1,18 +1,15 @@
-//! Dumping, booting and packing.
-
-use std::process::Command;
+//! Dumping and packing.
 
 use crate::lab::Lab;
-use crate::support::{HOST, Run, fixture, tools};
-use crate::timing::{UNTIL, compare, heading};
+use crate::support::{HOST, fixture, tools};
+use crate::timing::{compare, heading};
 
 const RUNS: usize = 11;
-const BOOT: &str = "web --no-open --port 0";
 
 pub fn run(lab: &Lab) {
     let (sandbox, official_home) = (&lab.sandbox, lab.folder());
     for profile in ["web", "headless"] {
-        sandbox.run(&format!("host use {HOST} --profile {profile}")).ok();
+        sandbox.run(&format!("host use {HOST} --profile {profile} --no-boot")).ok();
     }
     heading(&["Work", "dshpin", "Peers"]);
     for line in ["web --dump-config", "config diff web headless", "config explain --profile web tool-bash"] {
@@ -36,32 +33,6 @@ pub fn run(lab: &Lab) {
         "`web --dump-config`, installed from npm",
         RUNS,
         &[("dshpin", &through_launcher), ("dsh's dump", &|| lab.dsh(&official_home, "web --dump-config"))],
-    );
-
-    // Node writes its compile cache when it exits, which the timed boots do not get to do.
-    let mut first_boot = sandbox.command(BOOT).start();
-    first_boot.wait_for_url();
-    #[cfg(unix)]
-    first_boot.signal("TERM");
-    let with = |mut command: Command, name: &str, value: &std::ffi::OsStr| {
-        command.env(name, value);
-        command
-    };
-    compare(
-        "`web`, to its URL",
-        RUNS,
-        &[
-            ("dshpin", &|| with(sandbox.command(BOOT), UNTIL, "http://".as_ref())),
-            ("dsh", &|| with(lab.dsh(&official_home, BOOT), UNTIL, "http://".as_ref())),
-        ],
-    );
-    let no_node = sandbox.root.join("node");
-    sandbox.write(&no_node, "#!/bin/sh\necho v24.0.0\necho \"$0\"\n");
-    base::platform::set_mode(&no_node, 0o755).unwrap();
-    compare(
-        "`web`, with a shell script for Node",
-        RUNS,
-        &[("dshpin", &|| with(sandbox.command(BOOT), "DSHPIN_NODE", no_node.as_ref()))],
     );
 
     let real = tools::from_npm("zod@4").join("zod");

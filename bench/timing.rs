@@ -48,9 +48,16 @@ pub fn warm_memory() {
     std::hint::black_box(vec![1u8; 2 << 30]);
 }
 
-fn measure(command: &Command) -> Cost {
-    let mut launcher = Command::new(std::env::current_exe().unwrap());
-    launcher.arg(MEASURE).arg(command.get_program()).args(command.get_args());
+/// A shell script in which `"$0" "$@"` stands for the command.
+pub fn in_shell(command: &Command, script: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]);
+    through(shell, command)
+}
+
+/// Has `launcher` take a command as its last arguments, in that command's folder and environment.
+fn through(mut launcher: Command, command: &Command) -> Command {
+    launcher.arg(command.get_program()).args(command.get_args());
     launcher.current_dir(command.get_current_dir().unwrap());
     for (name, value) in command.get_envs() {
         match value {
@@ -58,15 +65,22 @@ fn measure(command: &Command) -> Cost {
             None => launcher.env_remove(name),
         };
     }
+    launcher
+}
+
+fn measure(command: &Command) -> Cost {
+    let mut launcher = Command::new(std::env::current_exe().unwrap());
+    launcher.arg(MEASURE);
     // No run should pay for writing out the files of the one before.
     Command::new("sync").finish().ok();
-    let output = launcher.finish().ok().stdout;
+    let output = through(launcher, command).finish().ok().stdout;
     let (time, memory) = output.trim().split_once(' ').unwrap();
     Cost { milliseconds: time.parse().unwrap(), megabytes: memory.parse().unwrap() }
 }
 
 /// Each contender's medians over `runs` rounds, after one round that warms the caches.
 pub fn medians(runs: usize, contenders: &[Contender]) -> Vec<Cost> {
+    let runs = std::env::var("BENCH_RUNS").map_or(runs, |text| text.parse().unwrap());
     let round = |_| contenders.iter().map(|(_, prepare)| measure(&prepare())).collect::<Vec<_>>();
     let rounds: Vec<_> = (0..=runs).map(round).collect();
     let median = |index: usize, figure: fn(Cost) -> f64| {
