@@ -3,6 +3,7 @@
 mod authoring;
 mod drop_in;
 mod install;
+mod projects;
 #[cfg(unix)]
 mod readme;
 mod safety;

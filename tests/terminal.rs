@@ -34,7 +34,7 @@ fn a_pipe_gets_no_colour_or_progress_and_a_package_cannot_drive_the_terminal() {
     let sandbox = Sandbox::new();
     sandbox.publish(Package::bundle("memo", "1.0.0").set("/description", "\u{1b}[2Jcleared"));
     let added = sandbox.plugin("add memo").ok().omits("\u{1b}");
-    assert_eq!(added.stderr, "");
+    assert_eq!(added.stderr, "note: created profile web\n");
     sandbox.plugin("view memo").ok().says(&["cleared"]).omits("\u{1b}");
 }
 

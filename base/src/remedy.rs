@@ -19,6 +19,7 @@ pub enum Remedy {
     Lock,
     RepairProfile,
     SetKey,
+    DisableRow,
 
     Install,
     Add,

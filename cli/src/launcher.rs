@@ -5,9 +5,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use base::{Result, files, problem};
-use clap::Subcommand;
 
-use crate::commands::Command;
+use crate::commands::Cli;
 
 pub enum Invocation {
     /// One of dshpin's subcommands, or a request for help.
@@ -18,7 +17,8 @@ pub enum Invocation {
 
 #[derive(Default)]
 pub struct Launch {
-    pub profile: String,
+    /// None leaves the choice to the environment and the current folder.
+    pub profile: Option<String>,
     pub patches: Vec<PathBuf>,
     pub dump: Option<Dump>,
     pub template: Option<String>,
@@ -37,7 +37,12 @@ pub enum Dump {
 pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
     let mut rest = arguments.iter().skip(1).peekable();
     let first = rest.peek().map_or("help".into(), |first| first.to_string_lossy());
-    if Command::has_subcommand(&first) || ["help", "-h", "--help"].contains(&&*first) {
+    let asks_for_help = |word: &str| ["-h", "--help"].contains(&word);
+    let is_run =
+        first == "run" && !arguments.get(2).is_some_and(|word| asks_for_help(&word.to_string_lossy()));
+    if is_run {
+        rest.next();
+    } else if Cli::has_command(&first) || first == "help" || asks_for_help(&first) {
         return Ok(Invocation::Command);
     }
     let (mut launch, mut profile) = (Launch::default(), None::<String>);
@@ -66,7 +71,7 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
             "--profile" if !named_by_position => {
                 profile = Some(value("a name")?.to_string_lossy().into_owned())
             }
-            "-V" | "--version" if !named_by_position => return Ok(Invocation::Version),
+            "-V" | "--version" if !named_by_position && !is_run => return Ok(Invocation::Version),
             "--patch" => launch.patches.push(files::absolute(value("a path")?)?),
             "--from-default-profile" => {
                 launch.template = Some(value("a template")?.to_string_lossy().into_owned())
@@ -77,11 +82,11 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
             "--locked" => launch.locked = true,
             "--watch" => launch.watch = true,
             "--" => break,
-            "plugin" if !named_by_position => {
+            "plugin" if !named_by_position && !is_run => {
                 return Err(problem!("`plugin` goes before its flags")
                     .hint("write `dshpin plugin --profile NAME ...`"));
             }
-            name if profile.is_none() && !name.starts_with('-') => {
+            name if profile.is_none() && !is_run && !name.starts_with('-') => {
                 (profile, named_by_position) = (Some(name.to_owned()), true)
             }
             _ => {
@@ -91,10 +96,12 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
         }
     }
     launch.app_args.extend(rest.cloned());
-    launch.profile = profile.ok_or_else(|| {
-        problem!("no profile is named")
-            .hint("write `dshpin web` or `dshpin --profile NAME`, or see `dshpin --help`")
-    })?;
+    // A project's code runs only when that is asked for by name.
+    if profile.is_none() && !is_run {
+        return Err(problem!("no profile is named")
+            .hint("write `dshpin run`, `dshpin web` or `dshpin --profile NAME`, or see `dshpin --help`"));
+    }
+    launch.profile = profile;
     if let Some(extra) = launch.app_args.first().filter(|_| launch.dump.is_some()) {
         return Err(problem!("a dump takes no app arguments, and got {extra:?}").hint("leave them out"));
     }

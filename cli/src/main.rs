@@ -9,7 +9,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use base::{Code, Problem, Result};
-use clap::Parser;
 use installer::{Context, Reporter};
 
 use crate::commands::Cli;
@@ -43,7 +42,7 @@ fn run(arguments: &[OsString]) -> Result<i32> {
             if arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json") {
                 output::expect_json();
             }
-            let cli = Cli::try_parse_from(arguments).unwrap_or_else(|error| {
+            let cli = Cli::read(arguments).unwrap_or_else(|error| {
                 if error.use_stderr() {
                     Terminal::keep_error(&Problem::new(error.kind().to_string()).code(Code::Usage));
                     output::print_errors_if_json();

@@ -6,6 +6,8 @@ pub const LOCK: &str = "dshpin.lock";
 pub const WORKSPACE: &str = "pnpm-workspace.yaml";
 pub const PNPM_LOCK: &str = "pnpm-lock.yaml";
 pub const EXEMPTIONS: &str = "compatibility.json";
+/// Where a project keeps its profile.
+pub const IN_PROJECT: &str = ".dsh/profile";
 /// Those that define a profile without anything referring to them.
 pub const FIXED: [&str; 6] = [MANIFEST, PATCH, LOCK, WORKSPACE, PNPM_LOCK, EXEMPTIONS];
 

@@ -36,7 +36,6 @@ fn other_verbs_get_a_clear_message() {
     sandbox.plugin("dedupe").exits(2).says(&["`dedupe` is not one of", "run pnpm in the profile's folder"]);
     sandbox.plugin("link ./a").exits(2).says(&["add link:DIR"]);
     sandbox.plugin("remvoe a").exits(2).says(&["did you mean remove?"]);
-    sandbox.run("plugin add a").exits(2).says(&["--profile NAME"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn init_creates_what_list_shows() {
     );
     sandbox.refuses("profile init work").says(&["already exists"]);
     sandbox.refuses("profile init other --template wbe").says(&["no template named wbe"]);
-    sandbox.refuses("profile init ../other").says(&["cannot be a profile's name"]);
+    sandbox.refuses("profile init node_modules").says(&["cannot be a profile's name"]);
 }
 
 #[test]

@@ -1,7 +1,10 @@
 //! What every command that changes a profile has in common: its flags, and its ending.
 
+use std::cell::Cell;
+
 use base::Result;
 use clap::Args;
+use installer::Context;
 use profiles::{Edit, Effect, Intent, Policy, Profile, open};
 use tasks::change::change;
 
@@ -31,12 +34,25 @@ pub struct ChangeArgs {
     pub json: bool,
     #[command(flatten)]
     pub network: NetworkArgs,
+    /// The profile did not exist when it was chosen.
+    #[arg(skip)]
+    pub is_new: Cell<bool>,
 }
 
 impl ChangeArgs {
     pub fn policy(&self) -> Policy {
         let Self { dry_run, force, boot, show_secrets, .. } = *self;
         Policy { dry_run, force, boot, show_secrets, run_scripts: !self.ignore_scripts && !dry_run }
+    }
+
+    /// The profile to change. It says which, unless the user has.
+    pub fn profile(&self, context: Context, named: Option<&str>) -> Result<Profile> {
+        let profile = self.network.profile(context, named)?;
+        self.is_new.set(!profile.exists());
+        if named.is_none() {
+            profile.context.reporter.note(&format!("using profile {profile}"));
+        }
+        Ok(profile)
     }
 
     /// Edits a profile, and creates it if need be.
@@ -59,6 +75,12 @@ impl ChangeArgs {
     pub fn finish(&self, profile: &Profile, effect: Effect) -> Result<()> {
         let reporter = &profile.context.reporter;
         self.show(profile, &effect)?;
+        if self.is_new.get() {
+            reporter.note(&format!(
+                "{} profile {profile}",
+                if self.dry_run { "would create" } else { "created" }
+            ));
+        }
         if self.dry_run {
             effect.repairs.iter().for_each(|repair| reporter.note(&format!("would repair {repair}")));
             effect.warnings.iter().for_each(|warning| reporter.warn(warning));
@@ -67,7 +89,7 @@ impl ChangeArgs {
             }
             reporter.note("this was a dry run, so nothing has changed");
         } else if effect.needs_restart() && profile.is_running() {
-            reporter.note(&format!("profile {} is running; restart it to get this change", profile.name));
+            reporter.note(&format!("profile {profile} is running; restart it to get this change"));
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use profiles::Policy;
 use runtime::Report;
 use serde_json::json;
 use tasks::check::{self, Diagnosis};
+use tasks::manage::choose;
 use tasks::trial::{self, Purpose, Trial};
 use tasks::{author, boot};
 
@@ -18,14 +19,14 @@ use crate::output::{self, PLAIN, Text, count};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  dshpin check --profile web --boot\n  dshpin check ./my-plugin --strict")]
 pub struct Check {
-    /// A package's folder; by default, this one
+    /// A package's folder; by default this one, unless it is no bundle and a profile is chosen here
     #[arg(conflicts_with = "profile")]
     dir: Option<PathBuf>,
-    /// Check this profile instead
+    /// Check this profile, by its name or path
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// Check with one more layer (repeatable)
-    #[arg(long, value_name = "FILE", requires = "profile", value_parser = super::absolute)]
+    #[arg(long, value_name = "FILE", conflicts_with = "dir", value_parser = super::absolute)]
     patch: Vec<PathBuf>,
     /// Also boot a throwaway copy, and report each row
     #[arg(long)]
@@ -49,7 +50,10 @@ pub struct Check {
 impl Check {
     pub fn run(self, context: Context) -> Result<i32> {
         let context = self.network.apply(context);
-        let profile = self.profile.as_ref().map(|name| super::profile(&context, name)).transpose()?;
+        let names_profile = self.profile.is_some() || !self.patch.is_empty();
+        let is_package = self.dir.is_some() || (!names_profile && choose::means_package_here(&context)?);
+        let profile =
+            if is_package { None } else { Some(super::profile(&context, self.profile.as_deref())?) };
         let patches = boot::save_pipes(&context, &self.patch)?;
         let dir = files::absolute(self.dir.as_deref().unwrap_or(".".as_ref()))?;
         let Diagnosis { mut findings, can_start } = match &profile {

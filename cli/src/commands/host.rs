@@ -26,9 +26,6 @@ pub enum Host {
     Use {
         /// A dsh version or tag, `minimal`, or the folder of a built checkout
         host: String,
-        /// The profile
-        #[arg(long, value_name = "NAME")]
-        profile: String,
         /// Also move the plugins that would break to versions that fit the host
         #[arg(long)]
         update: bool,
@@ -50,10 +47,10 @@ pub enum Host {
 }
 
 impl Host {
-    pub fn run(self, context: Context) -> Result<()> {
+    pub fn run(self, context: Context, named: Option<&str>) -> Result<()> {
         match self {
-            Self::Use { host, profile, update, refresh, change } => {
-                let profile = change.network.profile(context, &profile)?;
+            Self::Use { host, update, refresh, change } => {
+                let profile = change.profile(context, named)?;
                 let choice = HostChoice::parse(&host, &files::absolute(".")?)?;
                 let (edit, action) = (Edit::UseHost { choice, refresh }, format!("host use {host}"));
                 change.finish(&profile, use_host(&profile, edit, update, &action, change.policy())?)

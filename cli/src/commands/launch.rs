@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use base::{Code, Remedy, Result, problem, text};
-use clap::CommandFactory;
 use installer::{Context, Host};
 use profiles::{Edit, Intent, Mode, Policy, Profile, Stack, open};
 use tasks::boot::{self, BootOptions};
@@ -16,7 +15,7 @@ use crate::launcher::{Dump, Launch};
 use crate::output::{self, PLAIN, Text};
 
 pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
-    let profile = super::profile(context, &launch.profile)?;
+    let profile = super::profile(context, launch.profile.as_deref())?;
     create(&profile, launch)?;
     if let Some(kind @ (Dump::Config | Dump::DefaultConfig)) = launch.dump {
         return dump(&profile, launch, kind).map(|()| 0);
@@ -55,8 +54,7 @@ fn create(profile: &Profile, launch: &Launch) -> Result<()> {
     let known = open::ensure_known(profile);
     match &launch.template {
         Some(_) if profile.exists() => {
-            let note =
-                format!("profile {} exists, so --from-default-profile leaves it as it is", profile.name);
+            let note = format!("profile {profile} exists, so --from-default-profile leaves it as it is");
             profile.context.reporter.note(&note);
         }
         Some(template) => {
@@ -66,8 +64,15 @@ fn create(profile: &Profile, launch: &Launch) -> Result<()> {
         }
         None if profile.exists() || (known.is_ok() && launch.locked) => {}
         None if known.is_ok() => _ = sync::sync(profile, Mode::Sync, Policy::INSTALL)?,
+        None if super::plugin::verbs()
+            .iter()
+            .any(|verb| verb.get_name_and_visible_aliases().contains(&&*profile.name)) =>
+        {
+            let slip = problem!("`{profile}` is neither a command nor a profile").code(Code::Usage);
+            return Err(slip.hint(format!("write `dshpin plugin {profile}`")));
+        }
         None => {
-            let cli = Cli::command();
+            let cli = Cli::described();
             let meant = text::closest(&profile.name, cli.get_subcommands().map(clap::Command::get_name));
             if let Some(meant) = meant.filter(|meant| *meant != profile.name) {
                 let slip =
@@ -81,7 +86,7 @@ fn create(profile: &Profile, launch: &Launch) -> Result<()> {
 
 /// The command line that checks a patch which is saved while the host runs.
 pub fn live_check(profile: &Profile, patches: &[PathBuf]) -> Result<Vec<OsString>> {
-    let check = ["check", "--live", &format!("--profile={}", profile.name)].map(OsString::from);
+    let check = ["check", "--live", &format!("--profile={}", profile.dir.display())].map(OsString::from);
     let patches = patches.iter().flat_map(|file| ["--patch".into(), file.into()]);
     Ok([std::env::current_exe()?.into()].into_iter().chain(check).chain(patches).collect())
 }

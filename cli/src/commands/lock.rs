@@ -18,9 +18,6 @@ use crate::output;
     after_help = "Examples:\n  dshpin lock --profile web\n  dshpin lock --profile web --patch team.yml\n  dshpin lock --profile web --check"
 )]
 pub struct Lock {
-    /// The profile to lock
-    #[arg(long, value_name = "NAME")]
-    profile: String,
     /// Copy this layer into the profile, to apply at every boot (repeatable)
     #[arg(long, value_name = "FILE", value_parser = super::absolute)]
     patch: Vec<PathBuf>,
@@ -32,8 +29,12 @@ pub struct Lock {
 }
 
 impl Lock {
-    pub fn run(self, context: Context) -> Result<()> {
-        let profile = self.change.network.profile(context, &self.profile)?;
+    pub fn run(self, context: Context, named: Option<&str>) -> Result<()> {
+        let profile = if self.check {
+            self.change.network.profile(context, named)?
+        } else {
+            self.change.profile(context, named)?
+        };
         open::ensure_known(&profile)?;
         let mut copies = BTreeMap::new();
         for file in &self.patch {

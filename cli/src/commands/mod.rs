@@ -13,18 +13,26 @@ mod profile;
 mod store;
 mod trial;
 
+use std::ffi::OsString;
+
 use base::Result;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use installer::{Context, Network};
 use profiles::Profile;
+use tasks::manage::choose;
 
 pub use self::launch::{launch, version};
 use crate::output;
 
-const USAGE: &str = "dshpin [--profile] NAME [LAUNCH OPTIONS] [APP ARGS]...
-       dshpin COMMAND ...";
+const USAGE: &str = "dshpin COMMAND ...
+       dshpin [--profile] NAME [LAUNCH OPTIONS] [APP ARGS]...";
 
-const AFTER_HELP: &str = "\
+/// The verbs of `plugin` that need no `plugin` before them.
+const SHORT: [&str; 7] = ["add", "remove", "update", "install", "list", "why", "outdated"];
+
+const PROFILE_HELP: &str = "A name or a path [default: $DSHPIN_PROFILE, the nearest .dsh/profile, or web]";
+
+const LAUNCH_OPTIONS: &str = "\
 Launch options:
       --patch FILE                 Apply one more layer (repeatable)
       --locked                     Fail if dshpin.lock is out of date
@@ -32,19 +40,23 @@ Launch options:
       --from-default-profile NAME  Create the profile from a template first
       --dump-config                Print the composed tree
       --dump-default-config        Print the bundles' layers alone
-      --dump-config-schema         Ask the host (0.1.7 or later) for its schema
+      --dump-config-schema         Ask the host (0.1.7 or later) for its schema";
 
+const EXAMPLES: &str = "\
 Examples:
   dshpin web                                Boot the web profile
-  dshpin plugin --profile web add NAME      Add a bundle, if it will boot
+  dshpin add NAME                           Add a bundle, if it will boot
   dshpin config diff web headless           Compare two profiles
   dshpin profile rollback web               Undo the last change
   dshpin new my-tool && dshpin try ./my-tool";
 
 /// A package manager for DeepSeek Harness (dsh)
 #[derive(Parser)]
-#[command(name = "dshpin", version, override_usage = USAGE, after_help = AFTER_HELP, max_term_width = 100)]
+#[command(name = "dshpin", version, override_usage = USAGE, max_term_width = 100)]
 pub struct Cli {
+    /// The command's `--profile`.
+    #[arg(skip)]
+    profile: Option<String>,
     #[command(subcommand)]
     command: Command,
 }
@@ -88,6 +100,41 @@ pub enum Command {
 }
 
 impl Cli {
+    /// A request for help is an error too, as clap has it.
+    pub fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
+        let mut arguments = arguments.to_vec();
+        let at = if arguments.get(1).is_some_and(|word| word == "help") { 2 } else { 1 };
+        if arguments.get(at).is_some_and(|word| SHORT.iter().any(|verb| word == verb)) {
+            arguments.insert(at, "plugin".into());
+        }
+        let matches = Self::described().try_get_matches_from(arguments)?;
+        let profile = matches.subcommand().and_then(|(_, command)| command.get_one("profile").cloned());
+        Ok(Self { profile, ..Self::from_arg_matches(&matches)? })
+    }
+
+    pub fn has_command(word: &str) -> bool {
+        word == "run" || SHORT.contains(&word) || Command::has_subcommand(word)
+    }
+
+    /// All commands, with those that clap only describes: `run` and the short ones.
+    fn described() -> clap::Command {
+        let run = clap::Command::new("run")
+            .about("Install what is missing, and boot the profile")
+            .override_usage("dshpin run [--profile NAME] [LAUNCH OPTIONS] [APP ARGS]...")
+            .after_help(LAUNCH_OPTIONS);
+        let short = plugin::verbs().into_iter().filter(|verb| SHORT.contains(&verb.get_name()));
+        let short = short.map(|verb| verb.visible_alias(None).alias(None));
+        let profile =
+            clap::Arg::new("profile").long("profile").value_name("NAME").global(true).help(PROFILE_HELP);
+        Self::command()
+            // In these two, the flag has a meaning of its own.
+            .mut_subcommands(
+                |it| if ["check", "try"].contains(&it.get_name()) { it } else { it.arg(&profile) },
+            )
+            .subcommands([run].into_iter().chain(short).map(|command| command.display_order(0)))
+            .after_help(format!("{LAUNCH_OPTIONS}\n\n{EXAMPLES}"))
+    }
+
     pub fn run(self, context: Context) -> Result<i32> {
         let is_upkeep = matches!(self.command, Command::Store(_));
         let outcome = self.dispatch(context.clone());
@@ -99,12 +146,13 @@ impl Cli {
 
     fn dispatch(self, context: Context) -> Result<i32> {
         let done = |outcome: Result<()>| outcome.map(|()| 0);
+        let named = self.profile.as_deref();
         match self.command {
-            Command::Plugin(command) => command.run(context),
-            Command::Lock(command) => done(command.run(context)),
-            Command::Host(command) => done(command.run(context)),
-            Command::Config(command) => command.run(context),
-            Command::Profile(command) => done(command.run(context)),
+            Command::Plugin(command) => command.run(context, named),
+            Command::Lock(command) => done(command.run(context, named)),
+            Command::Host(command) => done(command.run(context, named)),
+            Command::Config(command) => command.run(context, named),
+            Command::Profile(command) => done(command.run(context, named)),
             Command::Check(command) => command.run(context),
             Command::Try(command) => command.run(context),
             Command::New(command) => done(command.run(&context)),
@@ -114,7 +162,7 @@ impl Cli {
             Command::Store(command) => command.run(&context),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "dshpin", &mut script);
+                clap_complete::generate(shell, &mut Self::described(), "dshpin", &mut script);
                 done(output::print_exact(&String::from_utf8_lossy(&script)))
             }
         }
@@ -146,15 +194,17 @@ impl NetworkArgs {
         context
     }
 
-    fn profile(&self, context: Context, name: &str) -> Result<Profile> {
+    fn profile(&self, context: Context, name: Option<&str>) -> Result<Profile> {
         profile(&self.apply(context), name)
     }
 }
 
 /// The profile that a command is about, and that its hints name.
-fn profile(context: &Context, name: &str) -> Result<Profile> {
-    output::remedies::set_target(output::remedies::Target::Profile(name.to_owned()));
-    Profile::new(context, name)
+fn profile(context: &Context, name: Option<&str>) -> Result<Profile> {
+    let profile = choose::chosen(context, name)?;
+    let typed = name.map(str::to_owned);
+    output::remedies::set_target(output::remedies::Target::Profile { name: profile.name.clone(), typed });
+    Ok(profile)
 }
 
 /// `--patch` files, which are labelled by their absolute paths.

@@ -13,7 +13,7 @@ use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
-  dshpin plugin --profile web add some-bundle
+  dshpin add some-bundle
   dshpin plugin --profile web add github:user/repo#v1.2.0 ./my-plugin
   dshpin plugin --profile web update --latest --dry-run
   dshpin plugin --profile web install --frozen-lockfile";
@@ -21,9 +21,6 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Plugin {
-    /// The profile (required)
-    #[arg(long, global = true, value_name = "NAME")]
-    profile: Option<String>,
     /// Print no notes or progress
     #[arg(short, long, global = true)]
     silent: bool,
@@ -189,15 +186,32 @@ enum Verb {
     Other(Vec<String>),
 }
 
+impl Verb {
+    /// The arguments that name one of the profile's packages, which a row's id may do too.
+    fn packages(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Remove { names, .. }
+            | Self::Update { names, .. }
+            | Self::Outdated { names }
+            | Self::Enable { names }
+            | Self::Disable { names } => names.iter_mut().collect(),
+            Self::Why { name } => vec![name],
+            Self::Move { name, before, after, .. } => [name].into_iter().chain(before).chain(after).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+pub fn verbs() -> Vec<clap::Command> {
+    Verb::augment_subcommands(clap::Command::new("plugin")).get_subcommands().cloned().collect()
+}
+
 impl Plugin {
-    pub fn run(self, context: Context) -> Result<i32> {
+    pub fn run(mut self, context: Context, named: Option<&str>) -> Result<i32> {
         let usage = |problem: base::Problem| Err(problem.code(Code::Usage));
         if let Verb::Other(words) = &self.verb {
             return usage(unknown_verb(words.first().map_or("", String::as_str)));
         }
-        let Some(name) = &self.profile else {
-            return usage(problem!("no profile is named").hint("write `dshpin plugin --profile NAME ...`"));
-        };
         if self.save_dev > 0 {
             let problem = problem!("dshpin changes only the plain dependencies of one profile");
             return usage(problem.hint("leave out -D, -O, -g, -r and --save-peer"));
@@ -205,7 +219,18 @@ impl Plugin {
         if self.silent {
             output::silence_notes();
         }
-        self.perform(&self.change.network.profile(context, name)?).map(|()| 0)
+        let profile = match self.verb {
+            Verb::List { .. }
+            | Verb::Why { .. }
+            | Verb::Outdated { .. }
+            | Verb::View { .. }
+            | Verb::VersionExemptions => self.change.network.profile(context, named)?,
+            _ => self.change.profile(context, named)?,
+        };
+        for name in self.verb.packages() {
+            *name = tasks::manage::naming::package_named(&profile, name)?;
+        }
+        self.perform(&profile).map(|()| 0)
     }
 
     fn perform(&self, profile: &Profile) -> Result<()> {
@@ -309,8 +334,8 @@ fn decision(name: &str) -> Edit {
 }
 
 fn unknown_verb(verb: &str) -> base::Problem {
-    let known = Verb::augment_subcommands(clap::Command::new("plugin"));
-    let hint = match (verb, text::closest(verb, known.get_subcommands().map(clap::Command::get_name))) {
+    let known = verbs();
+    let hint = match (verb, text::closest(verb, known.iter().map(clap::Command::get_name))) {
         ("link" | "ln", _) => "write `add link:DIR`".to_owned(),
         ("unlink", _) => "write `remove NAME`".to_owned(),
         (_, Some(meant)) => format!("did you mean {meant}?"),

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use base::{Result, files};
+use base::{Code, Result, files, problem};
 use clap::Subcommand;
 use installer::{Context, HostChoice};
 use profiles::{Edit, History, Profile};
-use tasks::manage;
+use tasks::manage::{self, choose};
 use tasks::share::{self, ExportOptions, ImportOptions, Packages};
 
 use super::NetworkArgs;
@@ -28,7 +28,7 @@ pub enum Profiles {
     #[command(after_help = "Example:\n  dshpin profile init work --template web")]
     Init {
         /// The new profile
-        name: String,
+        name: Option<String>,
         /// Start with the bundles of web, headless, acp, sdk or sdk-minimal
         #[arg(long, alias = "from")]
         template: Option<String>,
@@ -52,7 +52,7 @@ pub enum Profiles {
     #[command(alias = "rm")]
     Remove {
         /// The profile
-        name: String,
+        name: Option<String>,
         /// Say what would be removed, and change nothing
         #[arg(long)]
         dry_run: bool,
@@ -60,7 +60,7 @@ pub enum Profiles {
     /// Show the states that a profile has had
     History {
         /// The profile
-        name: String,
+        name: Option<String>,
         /// Print the result as JSON
         #[arg(long)]
         json: bool,
@@ -69,7 +69,7 @@ pub enum Profiles {
     #[command(after_help = "Examples:\n  dshpin profile rollback web\n  dshpin profile rollback web 3")]
     Rollback {
         /// The profile
-        name: String,
+        name: Option<String>,
         /// An entry of `profile history`; by default, the state before the last change
         number: Option<u32>,
         #[command(flatten)]
@@ -79,7 +79,7 @@ pub enum Profiles {
     #[command(after_help = "Example:\n  dshpin profile export web --with-packages -o web.tgz")]
     Export {
         /// The profile
-        name: String,
+        name: Option<String>,
         /// The archive to write
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
@@ -107,7 +107,7 @@ pub enum Profiles {
         #[arg(value_name = "FILE|DIR", value_parser = super::absolute)]
         source: PathBuf,
         /// The profile to make
-        name: String,
+        name: Option<String>,
         /// Change the profile if it exists
         #[arg(long)]
         update: bool,
@@ -120,11 +120,16 @@ pub enum Profiles {
 }
 
 impl Profiles {
-    pub fn run(self, context: Context) -> Result<()> {
+    pub fn run(self, context: Context, named: Option<&str>) -> Result<()> {
+        // Nothing is created or removed only because of where the command is typed.
+        let required = |name: Option<String>| {
+            let unnamed = || problem!("no profile is named").code(Code::Usage).hint("add its name or path");
+            name.or(named.map(str::to_owned)).ok_or_else(unnamed)
+        };
         match self {
             Self::List { json } => list(&context, json),
             Self::Init { name, template, host, change } => {
-                let profile = change.network.profile(context, &name)?;
+                let profile = change.profile(context, Some(&required(name)?))?;
                 let choice = host.map(|host| HostChoice::parse(&host, &files::absolute(".")?)).transpose()?;
                 let host = choice.map(|choice| Edit::UseHost { choice, refresh: false });
                 change.apply(
@@ -134,20 +139,30 @@ impl Profiles {
                 )
             }
             Self::Copy { from, to, change } => {
-                let copy = change.network.profile(context, &to)?;
+                let copy = change.profile(context, Some(&to))?;
                 change.finish(
                     &copy,
-                    manage::copy(&Profile::new(&copy.context, &from)?, &copy, change.policy())?,
+                    manage::copy(&choose::named(&copy.context, &from)?, &copy, change.policy())?,
                 )
             }
-            Self::Remove { name, dry_run } => remove(&super::profile(&context, &name)?, dry_run),
-            Self::History { name, json } => history(&super::profile(&context, &name)?, json),
+            Self::Remove { name, dry_run } => {
+                remove(&super::profile(&context, Some(&required(name)?))?, dry_run)
+            }
+            Self::History { name, json } => {
+                history(&super::profile(&context, name.as_deref().or(named))?, json)
+            }
             Self::Rollback { name, number, change } => {
-                let profile = change.network.profile(context, &name)?;
+                // `rollback 3` is about the chosen profile, unless one is named 3.
+                let is_profile = |name: &str| Profile::new(&context, name).is_ok_and(|it| it.exists());
+                let (name, number) = match name.as_deref().map(|word| (word, word.parse())) {
+                    Some((word, Ok(entry))) if number.is_none() && !is_profile(word) => (None, Some(entry)),
+                    _ => (name, number),
+                };
+                let profile = change.profile(context, name.as_deref().or(named))?;
                 change.finish(&profile, manage::roll_back(&profile, number, change.policy())?)
             }
             Self::Export { name, output, with_packages, all_platforms, allow_secrets, dry_run, network } => {
-                let profile = network.profile(context, &name)?;
+                let profile = network.profile(context, name.as_deref().or(named))?;
                 let packages = match (with_packages, all_platforms) {
                     (false, _) => Packages::None,
                     (true, false) => Packages::ThisPlatform,
@@ -160,7 +175,7 @@ impl Profiles {
                 print_line(format!("{}{}", if dry_run { "would write " } else { "" }, output.display()))
             }
             Self::Import { source, name, update, allow_builds, change } => {
-                let profile = change.network.profile(context, &name)?;
+                let profile = change.profile(context, name.as_deref().or(named))?;
                 let options = ImportOptions { update, allow_builds };
                 change.finish(&profile, share::import(&profile, &source, options, change.policy())?)
             }

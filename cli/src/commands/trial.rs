@@ -3,7 +3,7 @@
 use base::{Code, Result, files, problem};
 use clap::Args;
 use installer::{Context, HostChoice};
-use profiles::{Policy, Profile};
+use profiles::Policy;
 use runtime::{RowReport, RowStatus, ToolCall};
 use tasks::boot::{self, BootOptions};
 use tasks::trial::{self, Purpose, Trial};
@@ -68,7 +68,9 @@ impl Try {
         let context = self.network.apply(context);
         let policy = Policy { force: self.force, ..Policy::INSTALL };
         let trial = match &self.profile {
-            Some(name) => Trial::of(&Profile::new(&context, name)?, &[], Purpose::Try, policy)?,
+            Some(name) => {
+                Trial::of(&tasks::manage::choose::named(&context, name)?, &[], Purpose::Try, policy)?
+            }
             None => Trial::new(&context, HostChoice::parse(&self.host, &files::absolute(".")?)?, policy)?,
         };
         self.run_in(&trial, call).or_else(|problem| {

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 /// What the command works on, which decides how its remedies are worded.
 pub enum Target {
-    Profile(String),
+    /// `typed` is how the user named it, if they did.
+    Profile { name: String, typed: Option<String> },
     /// A profile that will be gone when the user reads the hint, as in `try`.
     Throwaway,
 }
@@ -64,32 +65,38 @@ fn for_throwaway(remedy: &Remedy) -> Option<&'static str> {
 }
 
 fn words(remedy: &Remedy, problem: &Problem) -> String {
-    let named = match TARGET.get() {
-        Some(Target::Profile(name)) => Some(name),
-        _ => None,
-    };
     let argument = |name: Option<&String>| quoted(name.map_or("NAME", String::as_str));
-    let profile = argument(problem.subject.profile.as_ref().or(named));
+    let other = problem.subject.profile.as_ref();
+    let named = match TARGET.get() {
+        Some(Target::Profile { name, typed }) if other.is_none_or(|other| other == name) => {
+            typed.as_deref().map(quoted)
+        }
+        _ => Some(argument(other)),
+    };
+    // A command that names no profile chooses the same one again.
+    let [profile, flag] =
+        ["", " --profile"].map(|flag| named.as_ref().map_or(String::new(), |name| format!("{flag} {name}")));
     let package = argument(problem.subject.package.as_ref());
     let row = argument(problem.subject.row.as_ref());
-    let plugin = format!("dshpin plugin --profile {profile}");
+    let plugin = format!("dshpin plugin{flag}");
     match remedy {
         Remedy::SeeProfiles => "see `dshpin profile list`".to_owned(),
-        Remedy::SeeHistory => format!("see `dshpin profile history {profile}`"),
+        Remedy::SeeHistory => format!("see `dshpin profile history{profile}`"),
         Remedy::SeePackages => format!("see `{plugin} list`"),
         Remedy::SeeAllPackages => format!("see `{plugin} list --all`"),
         Remedy::SeeHosts => "see the other hosts in `dshpin host list`".to_owned(),
-        Remedy::SeeFindings => format!("see `dshpin check --profile {profile}`"),
-        Remedy::SeeKeys => format!("see its keys with `dshpin config explain --profile {profile} {row}`"),
+        Remedy::SeeFindings => format!("see `dshpin check{flag}`"),
+        Remedy::SeeKeys => format!("see its keys with `dshpin config explain{flag} {row}`"),
         Remedy::SeePackedFiles => "see the sizes with `dshpin pack --dry-run`".to_owned(),
 
         Remedy::CreateProfile => {
-            format!("create it with `dshpin profile init {profile}`, or see `dshpin profile list`")
+            format!("create it with `dshpin profile init{profile}`, or see `dshpin profile list`")
         }
-        Remedy::RollBack => format!("go back with `dshpin profile rollback {profile}`"),
-        Remedy::Lock => format!("run `dshpin lock --profile {profile}` and commit the result"),
-        Remedy::RepairProfile => format!("run `dshpin check --profile {profile} --fix`"),
-        Remedy::SetKey => format!("set one key with `dshpin config set --profile {profile} {row} KEY VALUE`"),
+        Remedy::RollBack => format!("go back with `dshpin profile rollback{profile}`"),
+        Remedy::Lock => format!("run `dshpin lock{flag}` and commit the result"),
+        Remedy::RepairProfile => format!("run `dshpin check{flag} --fix`"),
+        Remedy::SetKey => format!("set one key with `dshpin config set{flag} {row} KEY VALUE`"),
+        Remedy::DisableRow => format!("turn it off with `dshpin config set{flag} {row} disabled true`"),
 
         Remedy::Install => format!("run `{plugin} install`"),
         Remedy::Add => format!("add it with `{plugin} add {package}`, or run `{plugin} disable {package}`"),
@@ -104,8 +111,8 @@ fn words(remedy: &Remedy, problem: &Problem) -> String {
             format!("if they are needed, run `{plugin} approve-builds {}`", selectors.join(" "))
         }
 
-        Remedy::UseHost => format!("choose a host with `dshpin host use VERSION --profile {profile}`"),
-        Remedy::UseMinimalHost => format!("use `dshpin host use minimal --profile {profile}`"),
+        Remedy::UseHost => format!("choose a host with `dshpin host use VERSION{flag}`"),
+        Remedy::UseMinimalHost => format!("use `dshpin host use minimal{flag}`"),
         Remedy::VerifyStore => "run `dshpin store verify`".to_owned(),
         Remedy::PruneStore => "run `dshpin store prune`".to_owned(),
 

@@ -84,7 +84,7 @@ pub fn apply(change: &Change, host: &Host, pins: &Graph, files: &mut Snapshot) -
 fn ensure_room(change: &Change) -> Result<()> {
     let Change { profile, intent, before, .. } = change;
     if intent.has(&Edit::Create) && !change.is_new() {
-        let taken = problem!("profile {} already exists", profile.name).code(Code::ProfileExists);
+        let taken = problem!("profile {profile} already exists").code(Code::ProfileExists);
         return Err(taken.hint("choose another name, or remove it first"));
     }
     // Files with no package.json beside them are in no history, so nothing may replace them.
@@ -108,7 +108,7 @@ fn create(change: &Change, host: &Host, files: &mut Snapshot) -> Result<()> {
     if host.is_dsh() && host.template(name).is_none() && Behaviour::is_template(name) {
         change.note(&format!("{host} has no {name} template, so the profile starts with dsh-base alone"));
     }
-    files.set(MANIFEST, ProfileManifest::new(name, host.first_bundles(name)).to_bytes());
+    files.set(MANIFEST, ProfileManifest::new(&change.profile.title(), host.first_bundles(name)).to_bytes());
     files.files.entry(PATCH.to_owned()).or_insert_with(|| PATCH_TEMPLATE.into());
     Ok(())
 }

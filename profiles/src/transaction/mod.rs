@@ -46,10 +46,7 @@ impl Transaction {
     pub fn begin(profile: &Profile) -> Result<Self> {
         let transaction = Self { profile: profile.clone(), _guard: Guard::acquire(profile)? };
         if is_interrupted(profile) {
-            profile
-                .context
-                .reporter
-                .note(&format!("finishing an interrupted change to profile {}", profile.name));
+            profile.context.reporter.note(&format!("finishing an interrupted change to profile {profile}"));
             match transaction.finish() {
                 Err(problem) if is_interrupted(profile) => return Err(problem),
                 Err(problem) => profile.context.reporter.warn(&problem.context("it was undone")),
@@ -92,6 +89,7 @@ impl Transaction {
         }
         if is_lasting {
             profile.context.store.register_home(&profile.context.home)?;
+            profile.register()?;
             // Together they wait for the disk about once.
             parallel::map_on(written.len(), &written, fs_err::File::sync_all)
                 .into_iter()

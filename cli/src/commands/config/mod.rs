@@ -36,8 +36,8 @@ pub enum Config {
     /// Compare two trees by row and key
     #[command(after_help = DIFF_EXAMPLES)]
     Diff {
-        /// A profile, NAME@N from its history, or a saved dump
-        a: String,
+        /// A profile, NAME@N from its history, or a saved dump [default: the chosen profile]
+        a: Option<String>,
         /// The side to compare it with
         b: Option<String>,
         /// Exit with 1 if they differ
@@ -49,9 +49,6 @@ pub enum Config {
     /// Show which layers touched a row or one of its keys, and which won
     #[command(after_help = "Example:\n  dshpin config explain --profile web system-prompt persona")]
     Explain {
-        /// The profile
-        #[arg(long, value_name = "NAME")]
-        profile: String,
         /// The row's id
         row: String,
         /// A dotted path inside the row's config, or `disabled`
@@ -62,9 +59,6 @@ pub enum Config {
     /// Set one key in the profile's patch, and keep the row's others
     #[command(after_help = SET_EXAMPLES)]
     Set {
-        /// The profile
-        #[arg(long, value_name = "NAME")]
-        profile: String,
         /// The row's id
         row: String,
         /// A dotted path inside the row's config, or `disabled`
@@ -80,9 +74,6 @@ pub enum Config {
     },
     /// Take back what the profile's patch says of a key, or of a whole row
     Unset {
-        /// The profile
-        #[arg(long, value_name = "NAME")]
-        profile: String,
         /// The row's id
         row: String,
         /// A key that the patch does not change is taken away instead
@@ -106,21 +97,22 @@ pub struct ShowArgs {
 }
 
 impl Config {
-    pub fn run(self, context: Context) -> Result<i32> {
+    pub fn run(self, context: Context, named: Option<&str>) -> Result<i32> {
         match self {
             Self::Diff { a, b, exit_code, show } => {
+                let a = a.map_or_else(|| super::profile(&context, named).map(|it| it.to_string()), Ok)?;
                 return Ok(i32::from(diff(&context, &a, b.as_deref(), &show)? && exit_code));
             }
-            Self::Explain { profile, row, key, show } => {
-                explain(&super::profile(&context, &profile)?, &row, key.as_deref(), &show)?
+            Self::Explain { row, key, show } => {
+                explain(&super::profile(&context, named)?, &row, key.as_deref(), &show)?
             }
-            Self::Set { profile, row, key, value, string, change } => {
+            Self::Set { row, key, value, string, change } => {
                 let value = if string { value.into() } else { read_value(&value)? };
-                let profile = change.network.profile(context, &profile)?;
+                let profile = change.profile(context, named)?;
                 change.edit(&profile, &format!("config set {row} {key}"), [Edit::Set { row, key, value }])?;
             }
-            Self::Unset { profile, row, key, change } => {
-                let profile = change.network.profile(context, &profile)?;
+            Self::Unset { row, key, change } => {
+                let profile = change.profile(context, named)?;
                 let action = format!("config unset {row} {}", key.as_deref().unwrap_or_default());
                 change.edit(&profile, action.trim_end(), [Edit::Unset { row, key }])?;
             }

@@ -1,4 +1,7 @@
-//! Whole profiles: listing, copying, removing and rolling back.
+//! Whole profiles: choosing, listing, copying, removing and rolling back.
+
+pub mod choose;
+pub mod naming;
 
 use std::path::PathBuf;
 
@@ -26,7 +29,7 @@ pub fn summary(profile: &Profile) -> Summary {
     _ = Transaction::finish_interrupted(profile);
     let files = Snapshot::of(&profile.dir, &[MANIFEST, LOCK]).unwrap_or(Snapshot::empty(&profile.dir));
     Summary {
-        name: profile.name.clone(),
+        name: profile.to_string(),
         host: Lock::host_of(&files).unwrap_or_default().map(|pin| pin.to_string()),
         bundles: files.manifest().map(|manifest| manifest.bundles()).unwrap_or_default(),
         running: profile.is_running(),
@@ -79,22 +82,25 @@ pub fn copy(original: &Profile, copy: &Profile, policy: Policy) -> Result<Effect
         return Err(original.missing());
     }
     let mut files = read_files(&original.dir)?;
-    files.edit_manifest(|manifest| manifest.rename(&copy.name))?;
+    files.edit_manifest(|manifest| manifest.rename(&copy.title()))?;
     let intent = Intent {
         files: Some(files),
         folder: Some(original.dir.clone()),
         packed_commits: original.packed_commits(),
         ..Intent::edit([Edit::Create])
     };
-    change(copy, &intent, &format!("copy of {}", original.name), policy)
+    change(copy, &intent, &format!("copy of {original}"), policy)
 }
 
 /// Moves the profile's folder aside whole, from where `roll_back` brings it back. Returns that place.
 pub fn remove(profile: &Profile, dry_run: bool) -> Result<PathBuf> {
     if profile.is_running() {
-        return Err(problem!("profile {} is running", profile.name).code(Code::Busy).hint("stop it first"));
+        return Err(problem!("profile {profile} is running").code(Code::Busy).hint("stop it first"));
     } else if !profile.exists() {
         return Err(profile.missing());
+    } else if !profile.is_in_home() {
+        let outside = problem!("profile {profile} is not in the home").code(Code::InvalidArgument);
+        return Err(outside.hint("delete its folder as you would any other"));
     }
     let next_place = || profile.private("removed").join((last_removed(profile) + 1).to_string());
     if dry_run {
@@ -129,7 +135,7 @@ pub fn roll_back(profile: &Profile, number: Option<u32>, policy: Policy) -> Resu
     let Some(number) =
         number.or_else(|| history.numbers().into_iter().rfind(|number| Some(*number) != current))
     else {
-        let nothing = problem!("profile {} has no earlier state", profile.name).code(Code::NotInProfile);
+        let nothing = problem!("profile {profile} has no earlier state").code(Code::NotInProfile);
         return Err(nothing.remedy(Remedy::SeeProfiles));
     };
     change(profile, &Intent::restore(history.snapshot(number)?), &format!("rollback to {number}"), policy)

@@ -1,0 +1,3 @@
+//! Profiles in a project's repository, and the agent's files in them.
+
+mod choosing;
