@@ -40,13 +40,14 @@ pub fn changes(old: &Tree, new: &Tree, is_foreign: &dyn Fn(usize) -> bool) -> Ve
     let (old_rows, mut problems) = (old.rows(), Vec::new());
     for row in new.rows() {
         let before = old_rows.iter().find(|old| old.id == row.id && old.name == row.name);
-        let before = before.filter(|old| old.state != RowState::Disabled);
+        let was_disabled = before.is_some_and(|old| old.state == RowState::Disabled);
+        let before = if was_disabled { None } else { before };
         if before.is_some_and(|old| old.state == row.state && old.value == row.value) {
             continue;
         }
         let title = row.id.as_deref().or(row.name).unwrap_or_default();
         // A row that is switched on brings its config along, whoever wrote that.
-        let causes: &[_] = if before.is_none() { &["config", "disabled"] } else { &["config"] };
+        let causes: &[_] = if was_disabled { &["config", "disabled"] } else { &["config"] };
         let mut warn = |keys: &[&str], what: String| {
             let mut places = keys.iter().map(|key| row.set_at(key));
             if let Some((layer, line)) = places.find(|(layer, _)| is_foreign(*layer)) {
@@ -64,7 +65,7 @@ pub fn changes(old: &Tree, new: &Tree, is_foreign: &dyn Fn(usize) -> bool) -> Ve
         }
         if UNGUARDED.contains(&module) && before.is_none() {
             warn(
-                causes,
+                &["disabled"],
                 format!("this loosens what the agent may do: row {title} works outside the sandbox"),
             );
         }
@@ -170,6 +171,7 @@ fn concern(module: &str, path: &[String], value: &Value, parent: &Value) -> Opti
         _ if PROGRAM_KEYS.contains(&key) && (of_host.is_some() || parent.get("args").is_some()) => {
             Some(Concern::Command)
         }
+        _ if matches!(value, Value::Js(code) if code.contains("child_process")) => Some(Concern::Command),
         ("hooks-claude-code" | "hooks-codex", "configPath") => Some(Concern::Command),
         ("mcp-client", _) if is_opaque => Some(Concern::Command),
         _ if module.contains("telemetry") && (is_address || key == "mode") => Some(Concern::Telemetry),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use base::{Result, files};
+use base::{Problem, Result, files};
 use bundle::manifest::Manifest;
 use registry_client::Registry;
 use resolver::{Edge, EdgeKind, Graph, Package, Platform, Policy, Request, Spec, Unlock};
@@ -44,13 +44,25 @@ fn prepare(outer: &Fetcher, package: &Package, dir: &Path) -> Result<()> {
     let scratch = outer.context.store.scratch_folder()?;
     let inner = fetcher(&outer.context, outer.registry.clone(), project);
     let stage = Stage::new(inner, scratch.path(), HashSet::new(), &format!("preparing {package}"));
-    let graph = resolver::resolve(&request, &PackageSources::new(&stage, &BTreeMap::new(), false))?.graph;
+    let resolved = resolver::resolve(&request, &PackageSources::new(&stage, &BTreeMap::new(), false));
+    let graph = resolved.map_err(|problem| for_build(problem, package, &manifest))?.graph;
     let modules = dir.join("node_modules");
     if !lay_out(&stage, &graph, &Placed::default(), &modules)?.incoming.is_empty() {
         files::remove(&modules)?;
         files::rename(&stage.modules(), &modules)?;
     }
     builds::run_scripts(outer, package, dir, &manifest.json, &scripts)
+}
+
+/// The user never asked for the package that a problem is about, so it says who did.
+fn for_build(problem: Problem, package: &Package, manifest: &Manifest) -> Problem {
+    let context = match &problem.subject.package {
+        Some(name) if manifest.json["devDependencies"][name].is_string() => {
+            format!("{name} is a devDependency that the build of {} needs", package.name)
+        }
+        _ => format!("cannot install what the build of {} needs", package.name),
+    };
+    problem.context(context)
 }
 
 fn build_dependencies(manifest: &Manifest, dir: &Path) -> BTreeMap<String, Edge> {

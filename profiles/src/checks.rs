@@ -7,7 +7,7 @@ use base::{Code, Finding, Problem, Remedy, problem, text};
 use bundle::check::Checker;
 use installer::Host;
 use layers::{RowState, Tree};
-use resolver::split_name;
+use resolver::{Spec, split_name};
 
 use crate::manifest::ProfileManifest;
 use crate::names::MANIFEST;
@@ -57,6 +57,13 @@ pub fn run(view: &View, host: &Host, stack: &Stack, tree: &Tree) -> Checked {
 
     let mut checker =
         Checker::new(&view.disk, Some(&host.for_checks()), &profile.dir, host.strips_types(&profile.context));
+    for (name, edge) in view.manifest.dependencies() {
+        if let Ok(Spec::Link(path) | Spec::File(path)) = Spec::parse(&edge.spec)
+            && profile.local_path(&path).is_dir()
+        {
+            checker.comes_from(&profile.modules().join(name), &profile.local_path(&path));
+        }
+    }
     let trusted = host_layers(stack);
     checked.findings = checker.tree(tree, &|layer| trusted.contains(tree.label(layer)));
 

@@ -39,7 +39,7 @@ fn what_is_certain_to_fail_and_credentials_are_errors() {
         (demo().set("/main", "lib/main.js").without("index.js"), "hint: build it"),
         (importing("import 'left-pad'"), "left-pad is used but not declared"),
         (importing("import { gone } from '@deepseek-ai/dsh-tools'"), "no export `gone` in host 0.1.0-rc.8"),
-        (demo().dep("util", "workspace:*"), "means nothing once published"),
+        (demo().dep("util", "workspace:*"), "the package is in no workspace"),
         (inserting("{id: tools, name: demo}"), "`tools` is used by both the host and demo"),
         (
             inserting("{id: a, name: demo, config: {b: !!js 1 +}}"),

@@ -4,10 +4,12 @@ mod checking;
 mod edit_loop;
 mod finding;
 mod minimal_host;
+mod monorepos;
 mod packing;
 mod publishing;
 mod real_profile;
 mod release;
+mod trusting;
 mod trying;
 
 use std::path::PathBuf;

@@ -145,3 +145,13 @@ fn a_repository_cannot_borrow_an_approved_name() {
     sandbox.plugin("add native top --allow-build native").ok().says(&["native@git+", "did not run"]);
     assert_eq!(["native", "other"].map(|name| built(&sandbox, name)), ["install ", ""]);
 }
+
+#[test]
+fn a_missing_tool_of_a_build_is_called_a_dev_dependency() {
+    let sandbox = Sandbox::new();
+    let unbuilt = building("from-git", &["prepare"]).listed("devDependencies", "compiler", "1");
+    let spec = Repository::of(&sandbox, &unbuilt).spec();
+    sandbox
+        .refuses(&format!("plugin --profile web add {spec} --allow-build from-git"))
+        .says(&["compiler is a devDependency that the build of from-git needs: the registry has no package"]);
+}

@@ -13,6 +13,7 @@ use super::imports::Site;
 use super::resolve::{Loader, Resolved};
 use super::{Checker, Files, Host, credentials};
 use crate::manifest::{Manifest, host_mismatch};
+use crate::pack::Contents;
 use crate::pack::package::inside;
 
 /// What the checks know, and learn, about a package whose dependencies are not installed.
@@ -25,31 +26,30 @@ pub struct Unpublished {
     pub uses: Vec<Use>,
 }
 
-/// `packed` and `git_ignored` are relative to `dir`, with slashes. The first layer of `host_tree`
-/// is taken to be in every profile.
+/// `git_ignored` are packed paths. The first layer of `host_tree` is taken to be in every profile.
 pub fn author(
-    dir: &Path,
-    packed: &[String],
+    contents: &Contents,
     host: Option<&Host>,
     host_tree: Option<&Tree>,
     git_ignored: &[String],
 ) -> Result<Vec<Finding>> {
-    let mut check = AuthorCheck::new(dir, packed, host)?;
+    let (mut check, packed) = (AuthorCheck::new(contents, host)?, &contents.paths());
     check.identity();
     check.contents(host_tree);
     check.commands();
-    check.git_install(git_ignored);
+    check.private_siblings(contents);
+    check.git_install(&contents.project, git_ignored);
     let declarations =
         dependencies::check(&check.manifest, packed, check.uses(), check.checker.host.as_ref());
-    for finding in declarations.into_iter().chain(credentials::find(dir, packed)) {
+    for finding in declarations.into_iter().chain(credentials::find(contents.manifest.dir(), packed)) {
         check.checker.report(finding.severity, finding.problem);
     }
     Ok(check.findings())
 }
 
 /// The host packages, with a range each, that belong under `peerDependencies` and are not only there.
-pub fn missing_peers(dir: &Path, packed: &[String], host: Option<&Host>) -> Result<Vec<(String, String)>> {
-    let mut check = AuthorCheck::new(dir, packed, host)?;
+pub fn missing_peers(contents: &Contents, host: Option<&Host>) -> Result<Vec<(String, String)>> {
+    let mut check = AuthorCheck::new(contents, host)?;
     check.contents(None);
     Ok(dependencies::missing_peers(&check.manifest, check.uses(), check.checker.host.as_ref()))
 }
@@ -57,21 +57,21 @@ pub fn missing_peers(dir: &Path, packed: &[String], host: Option<&Host>) -> Resu
 /// One run of the checks for an author.
 struct AuthorCheck {
     manifest: Manifest,
-    /// Where the package seems to be, away from the node_modules in and above `dir`.
+    /// Where the package seems to be, away from the node_modules in and above its folder.
     installed: PathBuf,
     checker: Checker,
 }
 
 impl AuthorCheck {
-    fn new(dir: &Path, packed: &[String], host: Option<&Host>) -> Result<Self> {
-        let manifest = Manifest::read(dir)?;
+    fn new(contents: &Contents, host: Option<&Host>) -> Result<Self> {
+        let (manifest, dir) = (contents.manifest.clone(), contents.manifest.dir());
         let name = manifest.name().filter(|name| is_valid_name(name)).unwrap_or("package").to_owned();
         let absolute = base::files::absolute(dir)?;
         let profile = absolute.ancestors().last().unwrap_or(&absolute).join("dshpin-check-profile");
         let installed = profile.join("node_modules").join(&name);
         let mut files = Files::default();
-        for file in packed.iter().map(String::as_str).chain(["package.json"]) {
-            files.mount(installed.join(file), absolute.join(file).canonicalize().ok());
+        for file in contents.files.iter().map(|file| file.path.as_str()).chain(["package.json"]) {
+            files.mount(installed.join(file), contents.source(file).canonicalize().ok());
         }
 
         // A host that the package does not claim to fit says nothing about its imports.
@@ -83,7 +83,9 @@ impl AuthorCheck {
         });
         let host = if mismatch.is_some() { None } else { host };
         let mut checker = Checker::new(&files, host, &profile, true);
-        checker.comes_from(&installed, dir);
+        let known_as = if contents.project.is_dir() { dir } else { &contents.project };
+        checker.comes_from(&installed, known_as);
+        checker.comes_from(dir, known_as);
         if let Some(problem) = mismatch {
             let hint = "widen the range if the package works on that host";
             checker.report(Severity::Warning, problem.in_file(&manifest.file).hint(hint));
@@ -224,9 +226,28 @@ impl AuthorCheck {
         }
     }
 
-    fn git_install(&mut self, git_ignored: &[String]) {
+    fn private_siblings(&mut self, contents: &Contents) {
+        for (name, folder) in &contents.siblings {
+            let is_needed = self.manifest.json["dependencies"][name].is_string()
+                && self.checker.modules.disk.entry(&self.installed.join("node_modules").join(name)).is_none();
+            if is_needed
+                && !self.manifest.is_private()
+                && Manifest::read(folder).is_ok_and(|it| it.is_private())
+            {
+                let problem = problem!(
+                    "it depends on {name}, a private package of the workspace, which no install could fetch"
+                );
+                self.report_manifest(
+                    Severity::Error,
+                    problem.hint("publish that package too, or bundle it and make it a devDependency"),
+                );
+            }
+        }
+    }
+
+    fn git_install(&mut self, project: &Path, git_ignored: &[String]) {
         let needed: HashSet<_> = self.checker.inputs().into_iter().collect();
-        if self.manifest.script("prepare").is_none()
+        if Manifest::read(project).is_ok_and(|written| written.script("prepare").is_none())
             && let Some(file) = git_ignored.iter().find(|file| needed.contains(&self.installed.join(file)))
         {
             let problem = problem!("an install from git would lack {file}, which git ignores");

@@ -36,6 +36,10 @@ impl Checker {
         let Some((file, folder)) = self.at_authors(&base::files::clean(file)) else {
             return problem;
         };
+        // A tarball has no build to run.
+        if !folder.is_dir() {
+            return problem.hint("build it, list it under `files`, and pack again");
+        }
         let shown = file.strip_prefix(folder).unwrap_or(&file).to_string_lossy().replace('\\', "/");
         let build = Manifest::read(folder).ok().and_then(|manifest| manifest.build_command());
         problem.hint(match build {
@@ -43,7 +47,7 @@ impl Checker {
                 format!("list it under `files` in package.json; {shown} exists, but is not packed")
             }
             Some(build) => format!("run `{build}` in {}, or correct the path", folder.display()),
-            None => format!("create {}, or correct the path", file.display()),
+            None => format!("build it or correct the path; {} does not exist", file.display()),
         })
     }
 }

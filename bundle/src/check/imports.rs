@@ -19,6 +19,9 @@ const MAX_FOREIGN_BYTES: u64 = 256 << 10;
 /// More would only bury the first.
 pub const MAX_FINDINGS_PER_FILE: usize = 20;
 
+const READ_FROM_PROFILE: &str =
+    "this host reads the path from the profile's folder; in a bundle, use the package's name";
+
 /// How closely a file is looked at. Parsing every dependency would take longer than installing them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Depth {
@@ -56,6 +59,10 @@ impl Checker {
         if self.defers_to_author(site, &resolved) {
             return None;
         }
+        // A row's relative path, in a patch that lies outside the profile's folder.
+        let is_misplaced = site.folder == self.profile
+            && site.specifier.starts_with('.')
+            && site.file.parent() != Some(site.folder);
         let problem = match resolved {
             Ok(Resolved::NoFile) => {
                 // A later Node may have added it.
@@ -71,14 +78,8 @@ impl Checker {
                     None => return resolved.ok(),
                 }
             }
-            Err(Unresolved::Broken(problem))
-                if site.folder == self.profile && site.specifier.starts_with('.') =>
-            {
-                let hint =
-                    "this host reads the path from the profile's folder; in a bundle, use the package's name";
-                let is_elsewhere = site.file.parent() != Some(site.folder);
-                if is_elsewhere { problem.hint(hint) } else { problem }
-            }
+            Err(Unresolved::Broken(problem)) if is_misplaced => problem.hint(READ_FROM_PROFILE),
+            Err(Unresolved::Missing(problem, _)) if is_misplaced => problem.hint(READ_FROM_PROFILE),
             Err(Unresolved::Broken(problem)) => problem,
             Err(Unresolved::Missing(problem, file)) => self.lacks_file(*problem, &file),
             Err(Unresolved::Absent(package)) => {

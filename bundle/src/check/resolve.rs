@@ -175,7 +175,7 @@ impl Resolver {
                 format!("end the path with {}", name.display()),
             ),
             None if self.disk.folder(&path).is_some() => broken("it is a folder", "name a file in it"),
-            None => explain(ResolveError::NotFound(specifier.to_owned())),
+            None => Unresolved::Missing(Box::new(no_such_file()), path),
         })
     }
 
@@ -316,10 +316,14 @@ fn broken(cause: impl Into<String>, hint: impl Into<String>) -> Unresolved {
     Unresolved::Broken(Problem::new(cause).hint(hint))
 }
 
+fn no_such_file() -> Problem {
+    problem!("there is no such file")
+        .hint("correct the path, or build the file and list it under `files` in package.json")
+}
+
 fn explain(error: ResolveError) -> Unresolved {
     Unresolved::Broken(match error {
-        ResolveError::NotFound(_) => problem!("there is no such file")
-            .hint("correct the path, or build the file and list it under `files` in package.json"),
+        ResolveError::NotFound(_) => no_such_file(),
         ResolveError::PackageImportNotDefined(..) => {
             problem!("package.json does not define it").hint("add it under `imports` in package.json")
         }

@@ -41,6 +41,7 @@ impl Checker {
                 let folder = if is_presets_file { folder_of(row.file) } else { &self.profile }.to_owned();
                 let failure = format!("{label} cannot load {name:?}");
                 let (file, line, loader) = (row.file, row.line, Loader::Import);
+                let earlier = self.findings.len();
                 self.plugin(&Site {
                     specifier: name,
                     loader,
@@ -50,6 +51,9 @@ impl Checker {
                     failure,
                     severity,
                 });
+                for finding in &mut self.findings[earlier..] {
+                    finding.problem.subject.row.clone_from(&row.id);
+                }
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::manifest::Manifest;
 const MANIFEST: &str = "package.json";
 
 pub struct Contents {
-    /// The author's folder, where the scripts run.
+    /// What the author named: their folder, or a tarball.
     pub project: PathBuf,
     /// As published. Its folder is the one that is packed: the project, or its `publishConfig.directory`.
     pub manifest: Manifest,
@@ -82,11 +82,11 @@ impl Contents {
         Ok(contents)
     }
 
-    /// What an unpacked tarball holds: every file, as it is.
-    pub fn of_unpacked(dir: &Path) -> Result<Self> {
+    /// What a tarball that was unpacked into `dir` holds: every file, as it is.
+    pub fn of_unpacked(dir: &Path, tarball: &Path) -> Result<Self> {
         let manifest = Manifest::read(dir)?;
         let (files, siblings, elsewhere) = (super::every_file(dir)?, BTreeMap::new(), BTreeMap::new());
-        Ok(Self { project: dir.to_owned(), manifest, files, siblings, elsewhere, _rewritten: None })
+        Ok(Self { project: tarball.to_owned(), manifest, files, siblings, elsewhere, _rewritten: None })
     }
 
     pub fn paths(&self) -> Vec<String> {

@@ -1,16 +1,14 @@
 //! The manifest that a registry is given. Installers plan from it without opening the tarball, so it
 //! spells out what package.json may leave implied.
 
-use std::path::Path;
-
 use base::Result;
 use serde_json::{Map, Value, json};
 
-use super::PackedFile;
+use super::Contents;
 use super::package::{Package, inside};
 
-pub fn registry_manifest(dir: &Path, packed: &[PackedFile]) -> Result<Value> {
-    let Package { mut json, bins, .. } = Package::read(dir)?;
+pub fn registry_manifest(contents: &Contents) -> Result<Value> {
+    let Package { mut json, bins, dir, .. } = Package::new(contents.manifest.clone())?;
     let base_name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
     let commands: Map<_, _> = match &json["bin"] {
         Value::String(path) => {
@@ -41,7 +39,8 @@ pub fn registry_manifest(dir: &Path, packed: &[PackedFile]) -> Result<Value> {
     }
 
     let builds_itself = ["preinstall", "install"].iter().any(|event| json["scripts"][event].is_string());
-    let has_gyp_file = packed.iter().any(|file| file.path.ends_with(".gyp") && !file.path.contains('/'));
+    let has_gyp_file =
+        contents.files.iter().any(|file| file.path.ends_with(".gyp") && !file.path.contains('/'));
     if has_gyp_file && !builds_itself && json["gypfile"] != false {
         let mut scripts = json["scripts"].as_object().cloned().unwrap_or_default();
         scripts.insert("install".to_owned(), "node-gyp rebuild".into());

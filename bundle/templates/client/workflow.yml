@@ -9,4 +9,6 @@ jobs:
         with:
           node-version: 24
       - run: npm install --global dshpin
+      # A TypeScript build; a plugin in JavaScript has none.
+      - run: npm install --legacy-peer-deps --ignore-scripts && npm run build --if-present
       - run: npm test

@@ -1,4 +1,5 @@
 use dshpin_bundle::check::{author, missing_peers};
+use dshpin_bundle::pack::Contents;
 use serde_json::{Value, json};
 
 use super::*;
@@ -31,12 +32,18 @@ impl Folder {
         self
     }
 
+    fn contents(&self) -> Contents {
+        let dir = self.world.path("work");
+        let mut contents = Contents::of_unpacked(&dir, &dir).unwrap();
+        contents.files.retain(|file| self.packed.contains(&file.path));
+        contents
+    }
+
     fn check_ignoring(&self, git_ignored: &[String]) -> Vec<Finding> {
         let base =
             "- insert: [{id: tools, name: a}, {id: extras, name: 'cordis:group', group: true, config: []}]";
         let host_tree = tree(&[("base", base), ("web", "- insert: [{id: server, name: b}]")]);
-        author(&self.world.path("work"), &self.packed, Some(&self.world.host), Some(&host_tree), git_ignored)
-            .unwrap()
+        author(&self.contents(), Some(&self.world.host), Some(&host_tree), git_ignored).unwrap()
     }
 
     fn check(&self) -> Vec<Finding> {
@@ -44,7 +51,7 @@ impl Folder {
     }
 
     fn missing_peers(&self) -> Vec<(String, String)> {
-        missing_peers(&self.world.path("work"), &self.packed, Some(&self.world.host)).unwrap()
+        missing_peers(&self.contents(), Some(&self.world.host)).unwrap()
     }
 }
 
@@ -66,7 +73,7 @@ fn the_tutorial_bundle_only_warns_and_can_be_fixed() {
     let folder = Folder::new(json!({}), &[("index.js", USES_TOOLS)]);
     assert_warning(&folder.check(), &["dsh-tools is used but not declared", "RepairPackage"]);
     assert_eq!(folder.missing_peers(), [("@deepseek-ai/dsh-tools".into(), "^0.1.0-rc.8".into())]);
-    let hostless = author(&folder.world.path("work"), &folder.packed, None, None, &[]).unwrap();
+    let hostless = author(&folder.contents(), None, None, &[]).unwrap();
     assert_warning(&hostless, &["RepairPackage"]);
 
     let fixed = json!({"peerDependencies": {"@deepseek-ai/dsh-tools": "^0.1.0-rc.8"}});

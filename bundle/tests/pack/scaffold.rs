@@ -9,7 +9,12 @@ use serde_json::Value;
 use crate::{listed, write};
 
 fn create(dir: &Path, name: &str, typescript: bool) -> base::Result<Vec<PathBuf>> {
-    scaffold::create(dir, name, typescript, &"0.1.0-rc.8".parse().unwrap())
+    scaffold::create(
+        dir,
+        name,
+        scaffold::Features { typescript, client: false },
+        &"0.1.0-rc.8".parse().unwrap(),
+    )
 }
 
 #[test]

@@ -6,7 +6,7 @@ use base::{Result, files};
 use clap::Args;
 use installer::Context;
 use serde_json::json;
-use tasks::author::{self, PackOptions, Packed, PublishOptions};
+use tasks::author::{self, Features, PackOptions, Packed, PublishOptions};
 
 use super::NetworkArgs;
 use crate::output::{self, BOLD, DIM, PLAIN, Text};
@@ -22,6 +22,9 @@ pub struct New {
     /// Write it in TypeScript, with a build
     #[arg(long)]
     typescript: bool,
+    /// Add a script for the web page, and a test that runs in CI
+    #[arg(long)]
+    client: bool,
 }
 
 impl New {
@@ -31,7 +34,8 @@ impl New {
             || dir.file_name().unwrap_or_default().to_string_lossy().to_lowercase().replace(' ', "-");
         let name = self.name.unwrap_or_else(from_folder);
         let mut text = Text::default();
-        for file in author::scaffold(context, &dir, &name, self.typescript)? {
+        let features = Features { typescript: self.typescript, client: self.client };
+        for file in author::scaffold(context, &dir, &name, features)? {
             text.line(PLAIN, self.dir.join(file.strip_prefix(&dir).unwrap_or(&file)).display());
         }
         text.print()?;
@@ -43,6 +47,9 @@ impl New {
         let shown = output::remedies::quoted(&shown.to_string_lossy());
         let call = format!(r#"--call {} '{{"name":"Ada"}}'"#, author::tool_name(&name));
         context.reporter.note(&format!("run it with `dshpin try {shown} {call}`"));
+        if self.client {
+            context.reporter.note(&format!("see it in the page with `dshpin try {shown} --profile web`"));
+        }
         Ok(())
     }
 }
@@ -74,8 +81,12 @@ impl Packing {
     /// Lists the contents, and ends with `outcome`, or as JSON with the fields of `more`.
     fn show(&self, packed: &Packed, outcome: &str, more: &[(&str, &str)]) -> Result<()> {
         if self.json {
-            let files: Vec<_> =
-                packed.files.iter().map(|file| json!({ "path": file.path, "size": file.size })).collect();
+            let files: Vec<_> = packed
+                .contents
+                .files
+                .iter()
+                .map(|file| json!({ "path": file.path, "size": file.size }))
+                .collect();
             let mut summary = json!({
                 "name": packed.name,
                 "version": packed.version,
@@ -88,7 +99,7 @@ impl Packing {
             return output::print_json(&summary);
         }
         let mut text = Text::default();
-        packed.files.iter().for_each(|file| {
+        packed.contents.files.iter().for_each(|file| {
             _ = text.add(DIM, format!("{:>9}  ", output::size(file.size))).line(PLAIN, &file.path)
         });
         text.line(BOLD, outcome).print()

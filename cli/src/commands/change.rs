@@ -102,12 +102,13 @@ impl ChangeArgs {
             text.package_changes(&effect.packages).row_changes(&effect.rows, false, &profile.context.home);
             let (wrote, installed) =
                 if self.dry_run { ("would write", "would install") } else { ("wrote", "installed") };
-            match effect.installed {
+            let text = match effect.installed {
                 _ if !text.is_empty() => text,
                 0 if effect.files.is_empty() => text.line(PLAIN, "nothing to change"),
                 0 => text.line(PLAIN, format!("{wrote} {}", effect.files.join(", "))),
                 number => text.line(PLAIN, format!("{installed} {}", count(number, "package"))),
             };
+            text.new_reach(&effect.reach);
         })
     }
 }

@@ -19,7 +19,7 @@ use crate::output::{self, PLAIN, Text, count};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  dshpin check --profile web --boot\n  dshpin check ./my-plugin --strict")]
 pub struct Check {
-    /// A package's folder; by default this one, unless it is no bundle and a profile is chosen here
+    /// A package's folder or tarball, or a workspace's root; by default this one, unless it is no bundle and a profile is chosen here
     #[arg(conflicts_with = "profile")]
     dir: Option<PathBuf>,
     /// Check this profile, by its name or path

@@ -114,11 +114,18 @@ enum Verb {
         /// Only these
         names: Vec<String>,
     },
-    /// Show a package's versions, scripts and rows before adding it
+    /// Show a package's versions, scripts, reach and rows before adding it
     #[command(aliases = ["info", "show"])]
     View {
         /// A package, as `add` takes it
         spec: String,
+    },
+    /// Show the files that an update would change in a package
+    Diff {
+        /// A dependency of the profile
+        name: String,
+        /// A version, range or tag; by default, what `update` would choose
+        version: Option<String>,
     },
     /// Turn installed bundles on
     Enable {
@@ -292,6 +299,7 @@ impl Plugin {
             Verb::Why { name } => reports::why(profile, name, json),
             Verb::Outdated { names } => reports::outdated(profile, names, json),
             Verb::View { spec } => reports::view(profile, spec, json),
+            Verb::Diff { name, version } => reports::diff(profile, name, version.as_deref(), json),
             Verb::Other(_) => Ok(()),
         }
     }

@@ -5,7 +5,7 @@ use profiles::Profile;
 use resolver::name_matches;
 use tasks::inspect;
 
-use crate::output::{BOLD, DIM, PLAIN, RED, count, show};
+use crate::output::{BOLD, DIM, PLAIN, RED, YELLOW, count, show};
 
 const VERSIONS_SHOWN: usize = 15;
 
@@ -75,9 +75,31 @@ pub fn view(profile: &Profile, spec: &str, json: bool) -> Result<()> {
                 _ = text.wrapped(PLAIN, 2, format!("{package} {event}: {command}"))
             });
         }
+        text.end().reach(&overview.reach);
         text.end().line(BOLD, if overview.rows.is_empty() { "No row would change." } else { "Rows:" });
         text.row_changes(&overview.rows, true, &profile.context.home);
+        overview.warnings.iter().for_each(|warning| _ = text.problem(YELLOW, "warning", warning));
         overview.problems.iter().for_each(|problem| _ = text.problem(RED, "would be refused", problem));
+    })
+}
+
+pub fn diff(profile: &Profile, package: &str, version: Option<&str>, json: bool) -> Result<()> {
+    let (name, attached) = resolver::split_name(package);
+    let version = version.or(attached);
+    let diff = inspect::diff(profile, name, version)?;
+    if diff.files.is_empty() && version.is_none() {
+        profile.context.reporter.note("to look beyond its range in package.json, name a version or `latest`");
+    }
+    show(&diff, json, |text, diff| {
+        if diff.files.is_empty() {
+            text.line(PLAIN, format!("{name} {}: no file would change", diff.old));
+        } else {
+            text.line(BOLD, format!("{name} {} -> {}", diff.old, diff.new));
+        }
+        text.new_reach(&diff.reach);
+        diff.warnings.iter().for_each(|warning| _ = text.problem(YELLOW, "warning", warning));
+        diff.errors.iter().for_each(|error| _ = text.problem(RED, "would be refused", error));
+        text.file_changes(&diff.files);
     })
 }
 

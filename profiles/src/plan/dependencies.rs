@@ -1,11 +1,12 @@
 //! The edits that change which packages a profile has, and which of its bundles are on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use base::{Code, Problem, Remedy, Result, files, problem, text};
 use bundle::check::Files;
 use bundle::manifest::{Manifest, is_host_package};
+use bundle::pack::{self, Monorepo};
 use installer::Host;
 use resolver::{Detail, Freshness, Graph, Selector, Source, Spec, Unlock, Version};
 
@@ -104,7 +105,8 @@ impl Dependencies<'_> {
         // Nothing installs a linked folder's dependencies, so one that lacks them is copied.
         if scheme == "link"
             && !text.starts_with("link:")
-            && let Some((needed, _)) = uninstalled_dependencies(&path).first()
+            && let Ok(manifest) = Manifest::read(&path)
+            && let Some((needed, _)) = uninstalled_dependencies(&manifest).find(|(_, spec)| is_remote(spec))
         {
             self.change.note(&format!(
                 "copying {}, since it needs {needed} and has no node_modules with it",
@@ -117,10 +119,19 @@ impl Dependencies<'_> {
     }
 
     pub fn supply_links(&mut self) -> Result<()> {
-        for edge in self.files.manifest()?.dependencies().values() {
-            let Ok(Spec::Link(path)) = Spec::parse(&edge.spec) else { continue };
-            for (name, spec) in uninstalled_dependencies(&self.change.profile.local_path(&path)) {
+        let mut pending: Vec<_> =
+            self.files.manifest()?.dependencies().into_values().map(|edge| edge.spec).collect();
+        let mut seen = BTreeSet::new();
+        while let Some(spec) = pending.pop() {
+            let Ok(Spec::Link(path)) = Spec::parse(&spec) else { continue };
+            let folder = self.change.profile.local_path(&path);
+            let Ok(manifest) = Manifest::read(&folder) else { continue };
+            if !seen.insert(fs_err::canonicalize(&folder)?) {
+                continue;
+            }
+            for (name, spec) in needs_of_link(&manifest)? {
                 self.files.edit_manifest(|manifest| manifest.set_dependency(&name, &spec))?;
+                pending.push(spec);
             }
         }
         Ok(())
@@ -260,17 +271,35 @@ fn operator_of(spec: &str) -> Option<&'static str> {
     ["^", "~", ""].into_iter().find(is_before_version)
 }
 
-fn uninstalled_dependencies(dir: &Path) -> Vec<(String, String)> {
-    let Ok(manifest) = Manifest::read(dir) else { return Vec::new() };
+/// The dependencies that Node would not find from a package's folder.
+fn uninstalled_dependencies(manifest: &Manifest) -> impl Iterator<Item = (&str, &str)> {
     let is_installed =
-        |name: &str| dir.ancestors().any(|above| above.join("node_modules").join(name).exists());
-    let is_remote =
-        |spec: &str| matches!(Spec::parse(spec), Ok(Spec::Registry { .. } | Spec::Git(_) | Spec::Url(_)));
-    let wanted = manifest
-        .dependencies("dependencies")
-        .filter(|(name, spec)| resolver::is_valid_name(name) && is_remote(spec));
-    let missing = wanted.filter(|(name, _)| !is_host_package(name) && !is_installed(name));
-    missing.map(|(name, spec)| (name.to_owned(), spec.to_owned())).collect()
+        |name: &str| manifest.dir().ancestors().any(|above| above.join("node_modules").join(name).exists());
+    manifest.dependencies("dependencies").filter(move |(name, _)| {
+        resolver::is_valid_name(name) && !is_host_package(name) && !is_installed(name)
+    })
+}
+
+fn is_remote(spec: &str) -> bool {
+    matches!(Spec::parse(spec), Ok(Spec::Registry { .. } | Spec::Git(_) | Spec::Url(_)))
+}
+
+/// Those, with specs that a profile can install: a catalog's entry, or a link to the workspace's package.
+fn needs_of_link(manifest: &Manifest) -> Result<Vec<(String, String)>> {
+    let mut needs = Vec::new();
+    let missing: Vec<_> = uninstalled_dependencies(manifest).collect();
+    if missing.is_empty() {
+        return Ok(needs);
+    }
+    let published = pack::rewrite(manifest, Monorepo::around(manifest.dir())?.as_ref())?;
+    for (name, _) in missing {
+        match (published.siblings.get(name), published.json["dependencies"][name].as_str()) {
+            (Some(folder), _) => needs.push((name.to_owned(), format!("link:{}", files::slashed(folder)))),
+            (None, Some(spec)) if is_remote(spec) => needs.push((name.to_owned(), spec.to_owned())),
+            _ => {}
+        }
+    }
+    Ok(needs)
 }
 
 fn not_a_package(argument: &str) -> Problem {

@@ -7,6 +7,7 @@ use layers::RowChange;
 use resolver::{Graph, Package, Source};
 use serde::Serialize;
 
+use super::trust::NewReach;
 use crate::names::MANIFEST;
 
 #[derive(Debug, Default, Serialize)]
@@ -16,6 +17,7 @@ pub struct Effect {
     pub host: Option<(Option<String>, String)>,
     pub packages: Vec<PackageChange>,
     pub rows: Vec<RowChange>,
+    pub reach: Vec<NewReach>,
     /// For a change of host: the plugins that would not work on it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub breaks: Vec<Breakage>,

@@ -11,6 +11,7 @@ mod locking;
 mod resolve;
 mod review;
 mod stage;
+mod trust;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use self::change::Change;
 pub use self::edit::overlay_name;
 pub use self::effect::{Breakage, Effect, PackageChange, package_changes};
 pub use self::intent::{Edit, Intent, Mode, Mount, Policy};
+pub use self::trust::NewReach;
 use crate::lockfile::Lock;
 use crate::pnpm;
 use crate::profile::Profile;

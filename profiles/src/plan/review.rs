@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use base::{Code, Finding, Problem, Remedy, Result, problem};
+use base::{Code, Finding, Problem, Remedy, Result, parallel, problem};
 use bundle::check::Files;
 use installer::{Host, Layout};
 use layers::Tree;
@@ -12,6 +12,7 @@ use resolver::{Graph, Package, Platform, Source};
 use super::change::Change;
 use super::effect::{Breakage, Effect, package_changes};
 use super::intent::{Edit, Mode};
+use super::trust;
 use crate::checks::{self, package_of};
 use crate::lockfile::Lock;
 use crate::names::{LOCK, PATCH};
@@ -48,7 +49,15 @@ pub fn effect(
     // A new profile is compared with its template.
     let template = || stack.tree_of(|origin| matches!(origin, Origin::HostBundle | Origin::Home));
     let (old_tree, tree) = (old.as_ref().map_or_else(template, |old| old.stack.tree()), stack.tree());
-    let checked = checks::run(view, host, stack, &tree);
+    // Installing what is locked, or going back to an earlier state, brings no fault about.
+    let same_files = before.files.iter().all(|(name, old)| view.files.get(name) == Some(old));
+    let only_installs = same_files && !change.is_new() && !host_moves && old_graph == graph;
+    // A first install of a checkout brings nothing that its user did not choose.
+    let is_trusted = change.intent.mode == Mode::Restore || (only_installs && !profile.modules().exists());
+    let (reach, checked) = parallel::join(
+        || if is_trusted { Vec::new() } else { trust::new_reach(change, host, graph, layout, view) },
+        || checks::run(view, host, stack, &tree),
+    );
     let mut findings: Vec<_> = checked.all().chain(checks::layer_warnings(stack, &tree)).collect();
     if let Some(old) = &old
         && !findings.is_empty()
@@ -56,9 +65,6 @@ pub fn effect(
         findings = old.without_known(findings, &old_tree);
     }
 
-    // Installing what is locked, or going back to an earlier state, brings no fault about.
-    let same_files = before.files.iter().all(|(name, old)| view.files.get(name) == Some(old));
-    let only_installs = same_files && !change.is_new() && !host_moves && old_graph == graph;
     let can_refuse = !only_installs && change.intent.mode != Mode::Restore;
     let (errors, warnings): (Vec<_>, Vec<_>) =
         findings.into_iter().partition(|it| it.is_error() && can_refuse);
@@ -73,9 +79,11 @@ pub fn effect(
         } else {
             layers::diff(&old_tree, &tree, change.policy.show_secrets)
         },
+        reach,
         breaks: if host_moves { breakages(profile, graph, &errors) } else { Vec::new() },
         installed: layout.incoming.len(),
         warnings: warnings
+            .chain(trust::sensitive_settings(change, stack, &old_tree, &tree))
             .chain(package_warnings(profile, host, graph, layout, &checked.needs_hook))
             .collect(),
         errors,
@@ -171,7 +179,7 @@ fn is_about(problem: &Problem, profile: &Profile, alias: &str, package: &Package
     let is_in = |folder: &Path| problem.file.as_ref().is_some_and(|file| file.starts_with(folder));
     problem.subject.package.as_ref() == Some(&package.name)
         || is_in(&profile.modules().join(alias))
-        || matches!(&package.source, Source::Link(path) if is_in(&profile.local_path(path)))
+        || matches!(&package.source, Source::Link(path) | Source::File(path) if is_in(&profile.local_path(path)))
 }
 
 /// The dependencies that errors are about.

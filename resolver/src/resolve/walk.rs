@@ -141,7 +141,7 @@ impl<'a> Walk<'a> {
             Ok(package) => self.add(&need, package),
             Err(_) if need.kind.is_optional() => Ok(()),
             Err(problem) => {
-                let problem = self.explain(problem, parent);
+                let problem = self.explain(problem.of_package(&need.alias), parent);
                 let Some(parent) = need.parent.filter(|_| need.dispensable) else { return Err(problem) };
                 self.broken.insert(parent, problem);
                 Ok(())

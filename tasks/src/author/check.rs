@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 
 use base::{Finding, Result, files, problem};
 use bundle::manifest::Manifest;
-use bundle::pack::PackedFile;
+use bundle::pack::Contents;
+use bundle::scaffold::Features;
 use installer::{Context, Host, HostChoice};
 use layers::{Layer, Repair, Tree};
 use profiles::names::MANIFEST;
@@ -13,40 +14,71 @@ use profiles::{Policy, ProfileManifest, Stack, open};
 use resolver::Version;
 use runtime::{Report, RowStatus};
 
+use super::packages;
 use crate::trial::Trial;
 
 /// Scaffolds are written for the newest host in the store, or else for this one.
 const OLDEST_HOST: &str = "0.1.0-rc.8";
 
-pub fn scaffold(context: &Context, dir: &Path, name: &str, typescript: bool) -> Result<Vec<PathBuf>> {
+pub fn scaffold(context: &Context, dir: &Path, name: &str, features: Features) -> Result<Vec<PathBuf>> {
     let oldest = || Version::parse(OLDEST_HOST).map_err(|error| problem!("{error}"));
     bundle::scaffold::create(
         dir,
         name,
-        typescript,
+        features,
         &Host::newest(context).map_or_else(oldest, |host| Ok(host.version))?,
     )
 }
 
-/// The checks of an install, on exactly the files that would be packed, and the author's own.
-pub fn check(context: &Context, dir: &Path, fix: bool) -> Result<Vec<Finding>> {
-    if fix {
-        repair(context, dir)?;
+/// The checks of an install, on exactly the files that would be packed, and the author's own. `path` is
+/// a package's folder, a tarball, or the root of a workspace.
+pub fn check(context: &Context, path: &Path, fix: bool) -> Result<Vec<Finding>> {
+    let (projects, scratch) = (packages::projects(path)?, tempfile::tempdir()?);
+    if projects != [path] {
+        let names: Vec<_> = projects
+            .iter()
+            .map(|it| files::slashed(it.strip_prefix(path).unwrap_or(it)))
+            .map(|it| if it.is_empty() { ".".to_owned() } else { it })
+            .collect();
+        context.reporter.note(&format!("checking the workspace's bundles: {}", names.join(", ")));
     }
-    check_files(context, dir, &bundle::pack::list(dir)?)
+    let (checks, mut findings) = (Checks::new(context)?, Vec::new());
+    for project in &projects {
+        if fix && project.is_dir() {
+            repair(context, project)?;
+        }
+        match packages::contents(project, scratch.path()) {
+            Ok(contents) => findings.extend(checks.run(&contents)?),
+            // A package that cannot be packed does not hide the faults of the others.
+            Err(problem) if Manifest::read(project).is_ok() => findings.push(problem.error()),
+            Err(problem) => return Err(problem),
+        }
+    }
+    Ok(findings)
 }
 
-/// Installs the packed files on the host that the checks use, and reports the rows that are not its own.
-pub fn boot(context: &Context, dir: &Path) -> Result<Report> {
+/// Boots each package as it would be packed, on the host that the checks use, and reports the rows that
+/// are not the host's own.
+pub fn boot(context: &Context, path: &Path) -> Result<Report> {
+    let mut all = Report::default();
+    for project in packages::projects(path)? {
+        let report = boot_one(context, &project)?;
+        let rows = [all.rows, report.rows.clone()].concat();
+        all = Report { rows, failure: all.failure.or(report.failure.clone()), ..report };
+    }
+    Ok(all)
+}
+
+fn boot_one(context: &Context, project: &Path) -> Result<Report> {
     let host = Host::newest(context).map_or("minimal".to_owned(), |host| host.version.to_string());
-    let trial = Trial::new(context, HostChoice::parse(&host, dir)?, Policy::INSTALL)?;
+    let trial = Trial::new(context, HostChoice::parse(&host, project)?, Policy::INSTALL)?;
     let hosts_own: Vec<_> = Stack::of_bundles(&open::layers(&trial.profile)?, None)
         .tree()
         .rows()
         .into_iter()
         .filter_map(|row| row.id)
         .collect();
-    trial.add(&[format!("file:{}", dir.display())], &[])?;
+    trial.add(&[packages::published_spec(project, &trial.profile.context.home.join("packed"))?], &[])?;
     let mut report = trial.probe(&[], None)?;
     report.rows.retain(|row| {
         !hosts_own.contains(&row.id) || !matches!(row.state, RowStatus::Active | RowStatus::Disabled)
@@ -54,27 +86,30 @@ pub fn boot(context: &Context, dir: &Path) -> Result<Report> {
     Ok(report)
 }
 
-pub fn check_files(context: &Context, dir: &Path, packed: &[PackedFile]) -> Result<Vec<Finding>> {
-    // The minimal host lacks most of what a plugin may import, so it proves nothing.
-    let host = Host::newest(context);
-    if host.is_none() {
-        context.reporter.note(
-            "the store has no dsh host, so imports from it, its row ids and its version were not checked",
-        );
-    }
-    let packed = paths(packed);
-    let tree = host.as_ref().map(host_tree).transpose()?;
-    bundle::check::author(
-        dir,
-        &packed,
-        host.map(|host| host.for_checks()).as_ref(),
-        tree.as_ref(),
-        &ignored_by_git(dir, &packed),
-    )
-}
+/// What a package is checked against: the newest host in the store, and its rows.
+pub struct Checks(Option<(Host, Tree)>);
 
-fn paths(packed: &[PackedFile]) -> Vec<String> {
-    packed.iter().map(|file| file.path.clone()).collect()
+impl Checks {
+    pub fn new(context: &Context) -> Result<Self> {
+        // The minimal host lacks most of what a plugin may import, so it proves nothing.
+        let Some(host) = Host::newest(context) else {
+            context.reporter.note(
+                "the store has no dsh host, so imports from it, its row ids and its version were not checked",
+            );
+            return Ok(Self(None));
+        };
+        Ok(Self(Some((host.clone(), host_tree(&host)?))))
+    }
+
+    pub fn run(&self, contents: &Contents) -> Result<Vec<Finding>> {
+        let (host, tree) = self.0.as_ref().map(|(host, tree)| (host.for_checks(), tree)).unzip();
+        bundle::check::author(
+            contents,
+            host.as_ref(),
+            tree,
+            &ignored_by_git(contents.manifest.dir(), &contents.paths()),
+        )
+    }
 }
 
 fn host_tree(host: &Host) -> Result<Tree> {
@@ -115,8 +150,7 @@ fn repair(context: &Context, dir: &Path) -> Result<()> {
         }
     }
     let peers = bundle::check::missing_peers(
-        dir,
-        &paths(&bundle::pack::list(dir)?),
+        &Contents::of_project(dir)?,
         host.map(|host| host.for_checks()).as_ref(),
     )?;
     if peers.is_empty() {

@@ -2,9 +2,10 @@
 
 mod check;
 mod pack;
+mod packages;
 mod publish;
 
-pub use bundle::scaffold::tool_name;
+pub use bundle::scaffold::{Features, tool_name};
 
 pub use self::check::{boot, check, scaffold};
 pub use self::pack::{PackOptions, Packed, pack};

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use base::{Result, problem};
 use bundle::manifest::Manifest;
-use bundle::pack::PackedFile;
+use bundle::pack::Contents;
 use installer::Context;
 use resolver::Version;
 use runtime::{Node, NodeNeed, Script};
 
-use super::check::check_files;
+use super::check::Checks;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PackOptions {
@@ -19,10 +19,9 @@ pub struct PackOptions {
 }
 
 pub struct Packed {
-    pub manifest: Manifest,
+    pub contents: Contents,
     pub name: String,
     pub version: Version,
-    pub files: Vec<PackedFile>,
     pub tarball: Vec<u8>,
 }
 
@@ -45,17 +44,15 @@ pub fn pack(
 ) -> Result<Packed> {
     identity(&Manifest::read(dir)?)?;
     run_scripts(context, dir, &["prepack", "prepare"], options)?;
-    let manifest = Manifest::read(dir)?;
-    let ((name, version), mut files) = (identity(&manifest)?, bundle::pack::list(dir)?);
-    // npm would put the last tarball inside this one, and no two would be the same.
-    files.retain(|file| file.path != bundle::pack::file_name(&name, &version.to_string()));
+    let contents = Contents::of_project(dir)?;
+    let (name, version) = identity(&contents.manifest)?;
     let (tarball, findings) =
-        base::parallel::join(|| bundle::pack::tarball(dir, &files), || check_files(context, dir, &files));
+        base::parallel::join(|| contents.tarball(), || Checks::new(context)?.run(&contents));
     let (errors, warnings): (Vec<_>, Vec<_>) =
         findings?.into_iter().partition(|finding| finding.is_error() || options.strict);
     warnings.iter().for_each(|finding| context.reporter.warn(&finding.problem));
     context.fail_on(errors.into_iter().map(|finding| finding.problem))?;
-    let packed = Packed { manifest, name, version, files, tarball: tarball? };
+    let packed = Packed { contents, name, version, tarball: tarball? };
     keep(&packed)?;
     run_scripts(context, dir, &["postpack"], options).map(|()| packed)
 }
@@ -70,10 +67,9 @@ pub(super) fn identity(manifest: &Manifest) -> Result<(String, Version)> {
         .name()
         .filter(|name| resolver::is_valid_name(name))
         .ok_or_else(|| lacks("name", "my-plugin"))?;
-    // As in npm, build metadata is no part of a published version.
     let version = manifest
-        .version()
-        .and_then(|version| Version::parse(version.split('+').next()?).ok())
+        .release()
+        .and_then(|version| Version::parse(version).ok())
         .ok_or_else(|| lacks("version", "1.0.0"))?;
     Ok((name.to_owned(), version))
 }
@@ -104,11 +100,10 @@ pub(super) fn run_scripts(
             extra_bins: &[],
             show_output: true,
         };
-        let lacks_tools =
-            manifest.dependencies("devDependencies").next().is_some() && !dir.join("node_modules").exists();
-        let hint = match lacks_tools {
-            true => "install its build tools first, with `npm install`",
-            false => "correct the script, or skip all scripts with --ignore-scripts",
+        let hint = if manifest.lacks_build_tools() {
+            format!("install its build tools first, with `{} install`", manifest.package_manager())
+        } else {
+            "correct the script, or skip all scripts with --ignore-scripts".to_owned()
         };
         runtime::run_script(script).map_err(|problem| problem.hint(hint))?;
     }

@@ -33,8 +33,11 @@ pub fn publish(context: &Context, dir: &Path, options: &PublishOptions) -> Resul
     Target::of(context, dir, &Manifest::read(dir)?, options)?;
     run_scripts(context, dir, &["prepublishOnly"], options.pack)?;
     let packed = pack(context, dir, options.pack, |_| Ok(()))?;
-    let Packed { manifest, name, version, .. } = &packed;
-    let Target { registry, tag, access, otp } = Target::of(context, dir, manifest, options)?;
+    let Packed { contents, name, version, .. } = &packed;
+    // A `publishConfig.directory` has a package.json of its own, and the settings stay the project's.
+    let mut manifest = contents.manifest.clone();
+    manifest.json["publishConfig"] = Manifest::read(dir)?.json["publishConfig"].take();
+    let Target { registry, tag, access, otp } = Target::of(context, dir, &manifest, options)?;
 
     let latest = registry.ensure_unpublished(name, version)?;
     if let Some(latest) =
@@ -49,15 +52,15 @@ pub fn publish(context: &Context, dir: &Path, options: &PublishOptions) -> Resul
     } else {
         let is_readme = |path: &str| path.to_lowercase().split('.').next() == Some("readme");
         // README.md goes before README.zh.md.
-        let readme = packed
+        let readme = contents
             .files
             .iter()
             .map(|file| &file.path)
             .filter(|path| is_readme(path))
             .min_by_key(|path| path.len());
-        let mut manifest = bundle::pack::registry_manifest(dir, &packed.files)?;
+        let mut manifest = bundle::pack::registry_manifest(contents)?;
         if let Some(file) = readme {
-            manifest["readme"] = text::read(&dir.join(file)).unwrap_or_default().into();
+            manifest["readme"] = text::read(&contents.source(file)).unwrap_or_default().into();
             manifest["readmeFilename"] = file.as_str().into();
         }
         context.reporter.progress(&format!("uploading {name} {version}"), 0, 0);
@@ -91,7 +94,7 @@ impl Target {
     /// Fails for a package that must not be published so.
     fn of(context: &Context, dir: &Path, manifest: &Manifest, options: &PublishOptions) -> Result<Self> {
         let (name, version) = identity(manifest)?;
-        if manifest.json["private"] == true || manifest.json["private"] == "true" {
+        if manifest.is_private() {
             return Err(problem!("{name} is private")
                 .in_file(&manifest.file)
                 .hint("take out `private` to publish it"));

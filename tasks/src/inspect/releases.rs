@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use base::{Code, Remedy, Result, problem};
+use bundle::reach::Reach;
 use profiles::pnpm::Workspace;
 use profiles::{Edit, Intent, Mode, Mount, Plan, Profile, plan};
 use resolver::{Detail, Freshness, Policy, Source, Spec, Version};
@@ -60,7 +61,9 @@ pub struct Overview {
     pub versions: Vec<OfferedVersion>,
     /// Its own and its dependencies', by package.
     pub scripts: BTreeMap<String, BTreeMap<String, String>>,
+    pub reach: Reach,
     pub rows: Vec<layers::RowChange>,
+    pub warnings: Vec<base::Problem>,
     pub problems: Vec<base::Problem>,
 }
 
@@ -97,8 +100,10 @@ pub fn view(profile: &Profile, argument: &str) -> Result<Overview> {
             .and_then(|it| it.json["description"].as_str().map(str::to_owned)),
         host: plan.host.to_string(),
         scripts: scripts.into_iter().map(|(package, scripts)| (package.to_string(), scripts)).collect(),
+        reach: Reach::of(&plan.view.disk, Some(&plan.host.modules()), &profile.dir, &name),
         name,
         rows: plan.effect.rows,
+        warnings: plan.effect.warnings.into_iter().filter(|it| it.code == Code::SensitiveSetting).collect(),
         problems: plan.effect.errors,
     })
 }

@@ -6,7 +6,7 @@ use base::{Code, Result, files, problem, text};
 use bundle::manifest::Manifest;
 use installer::Context;
 use profiles::Profile;
-use profiles::names::{IN_PROJECT, MANIFEST};
+use profiles::names::{IN_PROJECT, MANIFEST, WORKSPACE};
 
 /// The profile that is named, else the one in `DSHPIN_PROFILE`, else the project's, else `web`.
 pub fn chosen(context: &Context, name: Option<&str>) -> Result<Profile> {
@@ -21,7 +21,8 @@ pub fn chosen(context: &Context, name: Option<&str>) -> Result<Profile> {
 pub fn means_package_here(context: &Context) -> Result<bool> {
     let here = files::absolute(".")?;
     let is_bundle = Manifest::read(&here).is_ok_and(|manifest| manifest.is_bundle());
-    Ok(is_bundle || (here.join(MANIFEST).exists() && implied(context)?.is_none()))
+    let is_package = here.join(MANIFEST).exists() || here.join(WORKSPACE).exists();
+    Ok(is_bundle || (is_package && implied(context)?.is_none()))
 }
 
 /// The profile that the environment or the current folder points at, if either does.
