@@ -123,3 +123,12 @@ fn diff_shows_the_files_that_an_update_changes_and_changes_nothing() {
     sandbox.refuses("plugin --profile web diff other").says(&["other is no dependency"]);
     sandbox.refuses("plugin --profile web diff notes 9.9.9").says(&["9.9.9"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_guide_works_as_written() {
+    let sandbox = with_client();
+    sandbox.publish(online("1.0.0", QUIET));
+    sandbox.publish(online("1.1.0", NOSY));
+    Guide::read("docs/trusting-a-plugin.md").run(&sandbox);
+}
