@@ -1,11 +1,14 @@
 // The program that makes a boot cache: node build.mjs BUNDLER_MODULES HOST_MODULES RECORDING CACHE
 import { readFileSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
+import { setImmediate } from "node:timers/promises";
 import { deserialize, serialize } from "node:v8";
 import { bundle } from "./bundle.mjs";
 import { BUNDLE, HostNames, request } from "./names.mjs";
 import { readSource } from "./source.mjs";
 import { wrap } from "./wrap.mjs";
+
+/** @typedef {{text: string, imports: string[], exports: string[]}} Module Its imports are ids. */
 
 /** Packages that export one function, load a large native library, and are not used while the host starts. */
 const DEFERRED = new Set(["sharp"]);
@@ -15,8 +18,14 @@ const host = new HostNames(hostModules);
 /** @type {import("./names.mjs").Recording} */
 const { resolved, formats } = deserialize(readFileSync(recordingFile));
 
-const read = await Promise.all([...formats.keys()].map(async (id) => ({ id, module: await readModule(id) })));
-const modules = new Map(read.flatMap(({ id, module }) => (module ? [[id, module]] : [])));
+/** @type {Map<string, Module>} The modules to cache. */
+const modules = new Map();
+for await (const id of formats.keys()) {
+  const module = await readModule(id);
+  if (module) modules.set(id, module);
+  // Node frees the parser's results only between turns of its event loop.
+  await setImmediate();
+}
 dropUnfit();
 writeFileSync(cacheFile, serialize(await assemble()));
 // A module may have left a timer running.
@@ -40,18 +49,19 @@ function target(specifier, importer) {
 /**
  * Nothing for a module that stays with Node, as CommonJS files do.
  * @param {string} id
- * @returns {Promise<{text: string, imports: string[], exports: string[]} | undefined>}
+ * @returns {Promise<Module | undefined>}
  */
 async function readModule(id) {
   // A URL with a query asks for a second instance.
   if (/[?#]/.test(id)) return undefined;
   const original = readFileSync(host.path(id), "utf8");
   if (formats.get(id) === "json" && !isOwn(id)) return { text: original, imports: [], exports: ["default"] };
-  const source = formats.get(id) === "module" && readSource(original);
+  if (formats.get(id) !== "module") return undefined;
+  const exports = await import(host.url(id)).then(Object.keys, () => undefined);
+  const source = exports && readSource(original);
   if (!source) return undefined;
   const text = isOwn(id) ? wrap(source, (specifier) => target(specifier, id)) : source.text;
-  const exports = await import(host.url(id)).then(Object.keys, () => undefined);
-  if (text === undefined || !exports) return undefined;
+  if (text === undefined) return undefined;
   return { text, imports: source.specifiers.map((specifier) => target(specifier, id)), exports };
 }
 

@@ -79,6 +79,8 @@ impl BootCache {
             return Err(problem!("a boot of the stock web profile cannot be recorded: {cause}"));
         }
         let mut builder = Command::new(&launch.node.path);
+        // It takes a third less memory so, and nobody waits for it.
+        builder.arg("--optimize-for-size");
         builder.arg(embedded::folder(&launch.cache)?.join("boot-cache/build.mjs"));
         builder.args([&bundler()?, &launch.host_modules, &recording, &built]);
         launch.isolate(&mut builder)?;
