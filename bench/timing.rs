@@ -20,6 +20,8 @@ pub type Contender<'a> = (&'a str, &'a dyn Fn() -> Command);
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub milliseconds: f64,
+    /// User and system time, on all cores.
+    pub cpu_milliseconds: f64,
     pub megabytes: f64,
 }
 
@@ -38,7 +40,13 @@ pub fn measure_here(words: &[String]) {
     let ending = child.wait4().unwrap();
     let elapsed = up_after.unwrap_or(started.elapsed());
     assert!(if until.is_some() { came_up } else { ending.status.success() }, "{words:?} failed");
-    println!("{} {}", elapsed.as_secs_f64() * 1e3, ending.rusage.maxrss as f64 / 1e6);
+    let cpu = ending.rusage.utime + ending.rusage.stime;
+    println!(
+        "{} {} {}",
+        elapsed.as_secs_f64() * 1e3,
+        cpu.as_secs_f64() * 1e3,
+        ending.rusage.maxrss as f64 / 1e6
+    );
 }
 
 /// A virtual machine may get each page from its host on first use, which at random doubles the time of
@@ -74,8 +82,8 @@ fn measure(command: &Command) -> Cost {
     // No run should pay for writing out the files of the one before.
     Command::new("sync").finish().ok();
     let output = through(launcher, command).finish().ok().stdout;
-    let (time, memory) = output.trim().split_once(' ').unwrap();
-    Cost { milliseconds: time.parse().unwrap(), megabytes: memory.parse().unwrap() }
+    let figures: Vec<f64> = output.split_whitespace().map(|figure| figure.parse().unwrap()).collect();
+    Cost { milliseconds: figures[0], cpu_milliseconds: figures[1], megabytes: figures[2] }
 }
 
 /// Each contender's medians over `runs` rounds, after one round that warms the caches.
@@ -90,6 +98,7 @@ pub fn medians(runs: usize, contenders: &[Contender]) -> Vec<Cost> {
     };
     let cost = |index| Cost {
         milliseconds: median(index, |cost| cost.milliseconds),
+        cpu_milliseconds: median(index, |cost| cost.cpu_milliseconds),
         megabytes: median(index, |cost| cost.megabytes),
     };
     (0..contenders.len()).map(cost).collect()
@@ -111,6 +120,7 @@ pub fn compare(work: &str, runs: usize, contenders: &[Contender]) {
 impl std::fmt::Display for Cost {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let decimals = usize::from(self.milliseconds < 100.0);
-        write!(f, "{:.decimals$} ms, {:.0} MB", self.milliseconds, self.megabytes)
+        let Self { milliseconds, cpu_milliseconds, megabytes } = self;
+        write!(f, "{milliseconds:.decimals$} ms, {cpu_milliseconds:.decimals$} of CPU, {megabytes:.0} MB")
     }
 }
