@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use base::{Code, Problem, Result, files, problem};
-use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
+use base::{Code, Problem, Result, files, platform, problem};
+use diffy::patch_set::{FileMode, FileOperation, ParseOptions, PatchSet};
 
 pub fn apply(patch: &str, folder: &Path) -> Result<()> {
     // Its headers end in CRLF only when a checkout has converted the whole file.
@@ -40,7 +40,10 @@ pub fn apply(patch: &str, folder: &Path) -> Result<()> {
             .map_err(|error| does_not_apply(format!("{to}: {error}")))?;
         let target = inside(&to)?;
         fs_err::create_dir_all(target.parent().unwrap_or(folder))?;
-        fs_err::write(target, new)?;
+        fs_err::write(&target, new)?;
+        if let Some(mode) = change.new_mode() {
+            platform::set_mode(&target, if *mode == FileMode::Executable { 0o755 } else { 0o644 })?;
+        }
         if let Some(from) = from.filter(|from| !keep && *from != to) {
             files::remove(&inside(&from)?)?;
         }

@@ -103,12 +103,28 @@ impl Sources for PackageSources<'_> {
         Ok(document)
     }
 
+    fn registry(&self, name: &str) -> Result<String> {
+        Ok(self.stage.fetcher.registry.url_for(name)?.to_string())
+    }
+
     fn prefetch(&self, name: &str, detail: Detail, freshness: Freshness) {
         self.stage.fetcher.registry.prefetch(name, detail, freshness);
     }
 
     fn locate(&self, alias: &str, spec: &Spec) -> Result<Package> {
-        self.stage.fetcher.locate(Some(alias), spec)
+        let fetcher = &self.stage.fetcher;
+        // A downloaded tarball is soon deleted, and must not hold up the update of everything else.
+        if let Spec::File(path) | Spec::Link(path) = spec
+            && !fetcher.project.locate(path).exists()
+            && let Some(locked) = self
+                .locked
+                .values()
+                .find(|it| matches!(&it.source, Source::File(old) | Source::Link(old) if old == path))
+        {
+            fetcher.context.reporter.note(&format!("{locked} stays as it is, since {path} is gone"));
+            return Ok(locked.clone());
+        }
+        fetcher.locate(Some(alias), spec)
     }
 
     fn describe(&self, pinned: &Package) -> Result<Package> {

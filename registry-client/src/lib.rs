@@ -112,7 +112,7 @@ impl Registry {
         outcome?.ok_or_else(|| {
             problem!("the registry {registry} lacks its tarball")
                 .code(Code::NotFound)
-                .hint(format!("move to another version with `update {name}`, or use a registry that has it"))
+                .hint("name another registry with --registry")
         })
     }
 

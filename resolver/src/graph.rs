@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use base::platform;
+use base::{Problem, Result, platform};
 
 use crate::{GitRef, Overrides, Spec, Version};
 
@@ -166,6 +166,15 @@ impl Platform {
     pub fn current() -> Self {
         Self { os: platform::os(), cpu: platform::cpu(), libc: platform::libc }
     }
+
+    /// Whether a package is named as this platform's binary, like `sharp-linuxmusl-x64`. There is no
+    /// other way to tell for one that the registry lacks.
+    pub fn is_named_in(&self, name: &str) -> bool {
+        let has_word = |wanted: &str| name.split(['-', '_', '/', '.']).any(|word| word == wanted);
+        (name.contains(self.os) || (self.os == "win32" && has_word("windows")))
+            && has_word(self.cpu)
+            && name.contains("musl") == ((self.libc)() == Some("musl"))
+    }
 }
 
 impl Graph {
@@ -191,6 +200,42 @@ impl Graph {
             }
         }
         seen
+    }
+
+    /// The keys of the packages that are installed on a platform.
+    pub fn needed_on(&self, platform: &Platform) -> BTreeSet<String> {
+        self.reachable(|edge| {
+            !edge.kind.is_optional() || self.target(edge).is_some_and(|it| it.runs_on(platform))
+        })
+    }
+
+    /// A broken package, given by key, breaks what requires it, up to the optional edge that lets it go.
+    /// Returns the causes by the names of the optional packages that went.
+    pub fn drop_broken(
+        &mut self,
+        mut broken: BTreeMap<String, Problem>,
+    ) -> Result<BTreeMap<String, Problem>> {
+        let mut dropped = BTreeMap::new();
+        while let Some((key, cause)) = broken.pop_first() {
+            let Some(package) = self.packages.remove(&key) else { continue };
+            let packages = self.packages.iter_mut().map(|(key, package)| (Some(key), &mut package.edges));
+            for (owner, edges) in packages.chain([(None, &mut self.roots)]) {
+                for edge in edges.values_mut().filter(|edge| edge.target.as_ref() == Some(&key)) {
+                    edge.target = None;
+                    match (edge.kind, owner) {
+                        (EdgeKind::Optional, _) => _ = dropped.insert(package.name.clone(), cause.clone()),
+                        (EdgeKind::OptionalPeer, _) => {}
+                        (_, Some(owner)) => _ = broken.insert(owner.clone(), cause.clone()),
+                        (_, None) => return Err(cause),
+                    }
+                }
+            }
+        }
+        if !dropped.is_empty() {
+            let reachable = self.reachable(|_| true);
+            self.packages.retain(|key, _| reachable.contains(key));
+        }
+        Ok(dropped)
     }
 
     /// Takes in another graph's pins; where both pin an edge, this one's stands.

@@ -60,15 +60,6 @@ impl Policy<'_> {
         self.pick(packument, selector, &[]).map(|pick| pick.version)
     }
 
-    /// The newest version that accepts the host, whatever its tag.
-    pub fn newest_fitting<'p>(&self, packument: &'p Packument) -> Option<&'p Version> {
-        let objection =
-            |version, manifest| self.misfit.and_then(|misfit| misfit(&packument.name, version, &manifest));
-        packument.versions().rfind(|version| {
-            packument.manifest(version).is_some_and(|manifest| objection(version, manifest).is_none())
-        })
-    }
-
     /// A version that is also in all of `wishes` goes first.
     pub(crate) fn pick(&self, packument: &Packument, selector: &Selector, wishes: &[Range]) -> Result<Pick> {
         let mut candidates = candidates(packument, selector);

@@ -24,6 +24,8 @@ pub enum Freshness {
 pub trait Sources {
     /// `None` when the registry has no such package.
     fn packument(&self, name: &str, detail: Detail, freshness: Freshness) -> Result<Option<Arc<Packument>>>;
+    /// How messages name the registry that serves a package.
+    fn registry(&self, name: &str) -> Result<String>;
     /// Says that [`Self::packument`] will be asked this.
     fn prefetch(&self, _name: &str, _detail: Detail, _freshness: Freshness) {}
     /// The package behind a git, URL or path spec.

@@ -45,6 +45,10 @@ impl Sources for Memory {
         Ok(self.0.get(name).cloned())
     }
 
+    fn registry(&self, _: &str) -> base::Result<String> {
+        Ok("memory".to_owned())
+    }
+
     fn locate(&self, alias: &str, _: &Spec) -> base::Result<Package> {
         panic!("{alias} is a registry package")
     }

@@ -65,7 +65,7 @@ pub fn graph(
     let nothing = BTreeMap::new();
     let sources =
         PackageSources::new(&stage, lock.map_or(&nothing, |lock| &lock.graph.packages), rereads_local);
-    let Resolution { mut graph, passed_over } = resolver::resolve(&request, &sources)?;
+    let Resolution { mut graph, passed_over, .. } = resolver::resolve(&request, &sources)?;
     for PassedOver { name, version, chosen, reason } in passed_over {
         change.note(&format!("chose {name} {chosen}, since {version} {reason}"));
     }

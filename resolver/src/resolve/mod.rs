@@ -5,7 +5,7 @@ mod walk;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use base::Result;
+use base::{Problem, Result};
 
 use self::walk::walk;
 use crate::{Edge, Freshness, Graph, Overrides, PassedOver, Platform, Policy, Range, Sources};
@@ -41,6 +41,8 @@ pub struct Request<'a> {
 pub struct Resolution {
     pub graph: Graph,
     pub passed_over: Vec<PassedOver>,
+    /// By name, the optional packages that were looked for and not to be had, and why.
+    pub missing: BTreeMap<String, Problem>,
 }
 
 pub fn resolve(request: &Request, sources: &dyn Sources) -> Result<Resolution> {

@@ -27,6 +27,7 @@ pub(super) fn walk<'a>(
         queue: VecDeque::new(),
         peers: VecDeque::new(),
         broken: BTreeMap::new(),
+        missing: BTreeMap::new(),
         passed_over: Vec::new(),
         reached_from: HashMap::new(),
     };
@@ -40,7 +41,8 @@ pub(super) fn walk<'a>(
             walk.decide(need)?;
         }
     }
-    walk.drop_broken()?;
+    let dropped = walk.graph.drop_broken(std::mem::take(&mut walk.broken))?;
+    walk.missing.extend(dropped);
     for need in unmet {
         let target = need
             .registry()
@@ -48,7 +50,7 @@ pub(super) fn walk<'a>(
             .map(Package::key);
         walk.set_target(&need, target);
     }
-    Ok(Resolution { graph: walk.graph, passed_over: walk.passed_over })
+    Ok(Resolution { graph: walk.graph, passed_over: walk.passed_over, missing: walk.missing })
 }
 
 struct Walk<'a> {
@@ -60,6 +62,7 @@ struct Walk<'a> {
     peers: VecDeque<Need<'a>>,
     /// Packages below an optional edge whose own needs cannot be met.
     broken: BTreeMap<String, Problem>,
+    missing: BTreeMap<String, Problem>,
     passed_over: Vec<PassedOver>,
     reached_from: HashMap<String, Option<String>>,
 }
@@ -139,7 +142,11 @@ impl<'a> Walk<'a> {
         let parent = need.parent.as_deref();
         match outcome.map_err(|problem| self.explain(problem, parent))? {
             Ok(package) => self.add(&need, package),
-            Err(_) if need.kind.is_optional() => Ok(()),
+            Err(problem) if need.kind.is_optional() => {
+                let name = need.registry().map_or(&*need.alias, |(name, _)| name);
+                self.missing.insert(name.to_owned(), self.explain(problem, parent));
+                Ok(())
+            }
             Err(problem) => {
                 let problem = self.explain(problem.of_package(&need.alias), parent);
                 let Some(parent) = need.parent.filter(|_| need.dispensable) else { return Err(problem) };
@@ -166,7 +173,7 @@ impl<'a> Walk<'a> {
                     selector,
                     self.wishes.get(name).map_or(&[], Vec::as_slice),
                 ),
-                None => Err(problem!("the registry has no package named {name}")
+                None => Err(problem!("there is no package named {name} at {}", self.sources.registry(name)?)
                     .code(Code::NotFound)
                     .hint("check the name and, for a private package, the registry and token in .npmrc")),
             })
@@ -224,28 +231,6 @@ impl<'a> Walk<'a> {
         if let Some(edge) = edges.and_then(|edges| edges.get_mut(&need.alias)) {
             edge.target = target;
         }
-    }
-
-    /// A broken package breaks what requires it, up to the optional edge that lets it go.
-    fn drop_broken(&mut self) -> Result<()> {
-        if self.broken.is_empty() {
-            return Ok(());
-        }
-        while let Some((broken, problem)) = self.broken.pop_first() {
-            let packages =
-                self.graph.packages.iter_mut().map(|(key, package)| (Some(key), &mut package.edges));
-            for (owner, edges) in packages.chain([(None, &mut self.graph.roots)]) {
-                for edge in edges.values_mut().filter(|edge| edge.target.as_ref() == Some(&broken)) {
-                    edge.target = None;
-                    if !edge.kind.is_optional() {
-                        self.broken.insert(owner.ok_or_else(|| problem.clone())?.clone(), problem.clone());
-                    }
-                }
-            }
-        }
-        let reachable = self.graph.reachable(|_| true);
-        self.graph.packages.retain(|key, _| reachable.contains(key));
-        Ok(())
     }
 
     fn detail(&self, need: &Need, name: &str) -> Detail {
