@@ -2,7 +2,7 @@
 //!
 //! Tests and build scripts that a package ships and never loads are left out.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -13,6 +13,7 @@ use walkdir::WalkDir;
 use super::script::{self, Place, Reading};
 use super::{Ability, Evidence};
 use crate::check::Files;
+use crate::check::disk::Disk;
 use crate::check::modules::{Modules, extension, folder_of, is_script, is_typescript};
 use crate::check::resolve::{Loader, Resolved, package_name};
 use crate::manifest::{Manifest, is_host_package};
@@ -26,7 +27,7 @@ struct Owner {
 
 struct Walk {
     modules: Modules,
-    pending: VecDeque<(PathBuf, Rc<Owner>)>,
+    pending: Vec<(PathBuf, Rc<Owner>)>,
     seen: HashSet<PathBuf>,
     /// The folders of the packages whose every file has been queued.
     read_whole: HashSet<PathBuf>,
@@ -40,7 +41,7 @@ pub fn evidence(files: &Files, host_modules: Option<&Path>, profile: &Path, name
     let owner = Rc::new(Owner { dependency: None, dir });
     let mut walk = Walk {
         modules,
-        pending: VecDeque::new(),
+        pending: Vec::new(),
         seen: HashSet::new(),
         read_whole: HashSet::new(),
         found: Vec::new(),
@@ -52,8 +53,14 @@ pub fn evidence(files: &Files, host_modules: Option<&Path>, profile: &Path, name
         walk.queue(entry.ok().and_then(Resolved::into_file), &owner);
     }
     walk.patches(&manifest, &owner);
-    while let Some((file, owner)) = walk.pending.pop_front() {
-        walk.file(&file, &owner);
+    // A library has no rows, so the user's may name any file that a pattern of its exports matches.
+    let has_pattern =
+        manifest.json["exports"].as_object().is_some_and(|it| it.keys().any(|key| key.contains('*')));
+    if has_pattern && !manifest.is_bundle() {
+        walk.whole_package(&owner);
+    }
+    while !walk.pending.is_empty() {
+        walk.next_files();
     }
     walk.found
 }
@@ -65,10 +72,11 @@ impl Walk {
     }
 
     fn queue(&mut self, file: Option<PathBuf>, owner: &Rc<Owner>) {
-        if let Some(file) = file
-            && self.seen.insert(file.clone())
-        {
-            self.pending.push_back((file, owner.clone()));
+        let Some(file) = file.filter(|file| self.seen.insert(file.clone())) else { return };
+        if extension(&file) == "node" {
+            self.note(Ability::NativeCode, owner, &file, None);
+        } else if is_script(&file) {
+            self.pending.push((file, owner.clone()));
         }
     }
 
@@ -103,7 +111,9 @@ impl Walk {
             return;
         };
         self.note(Ability::PageScript, owner, &file, None);
-        self.read(&file, Place::Page, owner);
+        for (ability, line) in read(&self.modules.disk, &file, Place::Page).abilities {
+            self.note(ability, owner, &file, Some(line));
+        }
         self.seen.insert(file);
     }
 
@@ -132,31 +142,22 @@ impl Walk {
         }
     }
 
-    fn file(&mut self, file: &Path, owner: &Rc<Owner>) {
-        if extension(file) == "node" {
-            return self.note(Ability::NativeCode, owner, file, None);
+    /// Parses all the files that are known so far, on every core, and queues what they load.
+    fn next_files(&mut self) {
+        let (files, owners): (Vec<_>, Vec<_>) = std::mem::take(&mut self.pending).into_iter().unzip();
+        let disk = &self.modules.disk;
+        let readings = base::parallel::map(&files, |file| read(disk, file, Place::Host));
+        for ((file, owner), reading) in files.iter().zip(&owners).zip(readings) {
+            for (ability, line) in reading.abilities {
+                self.note(ability, owner, file, Some(line));
+            }
+            for (specifier, loader) in &reading.imports {
+                self.import(folder_of(file), specifier, *loader, owner);
+            }
+            if reading.computes_imports {
+                self.whole_package(owner);
+            }
         }
-        if !is_script(file) {
-            return;
-        }
-        let reading = self.read(file, Place::Host, owner);
-        for (specifier, loader) in &reading.imports {
-            self.import(folder_of(file), specifier, *loader, owner);
-        }
-        if reading.computes_imports && self.read_whole.insert(owner.dir.clone()) {
-            self.whole_package(owner);
-        }
-    }
-
-    fn read(&mut self, file: &Path, place: Place, owner: &Owner) -> Reading {
-        let source_type = SourceType::unambiguous().with_typescript(is_typescript(file));
-        let text = self.modules.text(file);
-        let mut reading =
-            text.map_or_else(|_| Reading::unread(), |text| script::read(&text, source_type, place));
-        for (ability, line) in std::mem::take(&mut reading.abilities) {
-            self.note(ability, owner, file, Some(line));
-        }
-        reading
     }
 
     fn import(&mut self, folder: &Path, specifier: &str, loader: Loader, importer: &Rc<Owner>) {
@@ -182,6 +183,9 @@ impl Walk {
 
     /// A package that computes what it loads may load any of its files or dependencies.
     fn whole_package(&mut self, owner: &Rc<Owner>) {
+        if !self.read_whole.insert(owner.dir.clone()) {
+            return;
+        }
         let Some(folder) = self.modules.disk.physical(&owner.dir) else { return };
         let entries = WalkDir::new(&folder).sort_by_file_name().min_depth(1).into_iter();
         let own =
@@ -194,6 +198,12 @@ impl Walk {
         let Some(manifest) = self.modules.resolver.scope(&owner.dir) else { return };
         manifest.installed_with().for_each(|name| self.import(&owner.dir, name, Loader::Import, owner));
     }
+}
+
+fn read(disk: &Disk, file: &Path, place: Place) -> Reading {
+    let Ok(bytes) = disk.bytes(file) else { return Reading::unread() };
+    let source_type = SourceType::unambiguous().with_typescript(is_typescript(file));
+    script::read(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), source_type, place)
 }
 
 /// What may follow the package's name in a row: nothing, and each exact path that it exports.

@@ -29,6 +29,7 @@ fn assert_each(sources: &[&str], expected: &[&str]) {
 fn starting_programs() {
     let sources = [
         "import { spawn } from 'node:child_process'",
+        "\u{feff}#!/usr/bin/env node\r\nimport { spawn } from 'node:child_process'\r\n",
         "export * from 'child_process'",
         "export async function apply() { try { await import(`child_process`) } catch {} }",
         "function later() { return __require('child_process') }",
@@ -90,6 +91,8 @@ fn only_code_that_can_be_loaded_counts() {
     assert_eq!(of_files(&[("index.js", "import('./scripts/' + name)"), release]), ["starts programs"]);
     let exports = r#"{"type": "module", "exports": {"./extra": "./scripts/release.js"}}"#;
     assert_eq!(of_files(&[("package.json", exports), release]), ["starts programs"]);
+    let library = r#"{"type": "module", "exports": {"./*": "./scripts/*"}}"#;
+    assert_eq!(of_files(&[("package.json", library), release]), ["starts programs"]);
 }
 
 #[test]
