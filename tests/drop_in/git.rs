@@ -121,3 +121,17 @@ fn a_password_in_the_spec_is_used_and_stays_in_package_json() {
         assert!(!sandbox.read(sandbox.web(file)).contains("hunter2"), "{file}");
     }
 }
+
+#[test]
+fn list_fits_a_git_row_in_100_columns() {
+    let sandbox = Sandbox::new();
+    let long = "dsh-plugin-with-a-name-that-goes-on-and-on";
+    for name in ["greeter", long] {
+        let commit = Repository::of(&sandbox, &Package::bundle(name, "1.0.0")).git("rev-parse HEAD");
+        sandbox.plugin(&format!("add github:acme/{name}")).ok();
+        let origin = if name == long { "on-and-on" } else { "  github.com/acme/greeter" };
+        let listed = sandbox.plugin("list").ok().says(&[&format!("{origin}#{commit:.7}\n")]).stdout;
+        assert!(listed.lines().all(|line| line.len() <= 100), "{listed}");
+        sandbox.plugin("list --json").ok().says(&[&commit]);
+    }
+}

@@ -55,7 +55,7 @@ fn a_github_tarball_keeps_its_commit() {
     let url = format!("https://codeload.github.com/acme/mono/tar.gz/{commit}");
     let resolution = format!("gitHosted: true, path: /sub, tarball: '{url}'");
     made_by_pnpm(&sandbox, &package, "github:acme/mono#path:/sub", &format!("{url}#path:/sub"), &resolution);
-    sandbox.plugin("list").ok().says(&[&format!("acme/mono.git#{commit}&path:sub")]);
+    sandbox.plugin("list --json").ok().says(&[&format!("acme/mono.git#{commit}&path:sub")]);
 }
 
 #[test]

@@ -88,6 +88,19 @@ fn adding_again_moves_a_package_only_with_a_tag_or_range() {
 }
 
 #[test]
+fn list_says_when_all_rows_of_a_bundle_are_disabled() {
+    let sandbox = Sandbox::new();
+    let rows = "- insert:\n    - {id: one, name: pair}\n    - {id: two, name: pair}\n";
+    sandbox.publish(Package::bundle("pair", "1.0.0").patch(rows));
+    sandbox.plugin("add pair").ok();
+    sandbox.write(sandbox.web("cordis.patch.yml"), "- {id: one, disabled: true}\n");
+    sandbox.plugin("list pair").ok().says(&["enabled"]).omits("disabled");
+    sandbox.write(".dsh/cordis.patch.yml", "- {id: two, disabled: true}\n");
+    sandbox.plugin("list pair").ok().says(&["all rows disabled"]);
+    assert_eq!(sandbox.plugin("list pair --json").ok().json()[0]["allRowsDisabled"], true);
+}
+
+#[test]
 fn list_and_why_tell_what_is_there() {
     let sandbox = with_bundles(&["a", "b"]);
     sandbox.plugin("add b a").ok();

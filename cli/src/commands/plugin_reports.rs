@@ -2,12 +2,15 @@
 
 use base::Result;
 use profiles::Profile;
-use resolver::name_matches;
+use resolver::{GitSpec, name_matches};
 use tasks::inspect;
+use textwrap::core::display_width;
 
 use crate::output::{BOLD, DIM, PLAIN, RED, YELLOW, count, show};
 
 const VERSIONS_SHOWN: usize = 15;
+const LIST_WIDTH: usize = 100;
+const LEAST_ORIGIN_WIDTH: usize = 11;
 
 pub fn list(profile: &Profile, patterns: &[String], all: bool, json: bool) -> Result<()> {
     let mut listed = inspect::list(profile, all)?;
@@ -16,15 +19,37 @@ pub fn list(profile: &Profile, patterns: &[String], all: bool, json: bool) -> Re
             || patterns.iter().any(|pattern| name_matches(&format!("*{pattern}*"), &item.name))
     });
     show(&listed, json, |text, listed| {
-        text.table(listed.iter().map(|item| {
+        let rows = listed.iter().map(|item| {
             [
                 item.name.clone(),
                 item.version.clone().unwrap_or("missing".into()),
-                item.state.into(),
-                item.from.clone().unwrap_or_default(),
+                if item.all_rows_disabled { "all rows disabled" } else { item.state }.into(),
+                item.from.as_deref().map(short_origin).unwrap_or_default(),
             ]
-        }));
+        });
+        text.table(fit_last_column(rows.collect()));
     })
+}
+
+/// A git commit as `github.com/owner/name#1a2b3c4`, and any other origin as it is.
+fn short_origin(reference: &str) -> String {
+    match reference.split_once('#') {
+        Some((url, commit)) if url.starts_with("git") => format!("{}#{commit:.7}", GitSpec::repository(url)),
+        _ => reference.to_owned(),
+    }
+}
+
+/// Cuts the start off each origin that would make its line too long, since the end says most.
+fn fit_last_column(mut rows: Vec<[String; 4]>) -> Vec<[String; 4]> {
+    let width_of = |column: usize| rows.iter().map(|row| row[column].len() + 2).max().unwrap_or(0);
+    let room = LIST_WIDTH.saturating_sub((0..3).map(width_of).sum()).max(LEAST_ORIGIN_WIDTH);
+    for [.., origin] in &mut rows {
+        if display_width(origin) > room {
+            let mut ends = origin.char_indices().map(|(at, _)| format!("...{}", &origin[at..]));
+            *origin = ends.find(|end| display_width(end) <= room).unwrap_or_default();
+        }
+    }
+    rows
 }
 
 pub fn why(profile: &Profile, name: &str, json: bool) -> Result<()> {

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use base::{Code, Remedy, Result, problem, text};
 use bundle::manifest::Manifest;
 use installer::waiting_scripts;
+use layers::RowState;
 use profiles::pnpm::{Approvals, Workspace};
-use profiles::{Edit, Intent, Lock, Mode, Policy, Profile, State, View, plan, read_files};
+use profiles::{Edit, Intent, Lock, Mode, Policy, Profile, Stack, State, View, plan, read_files};
 use resolver::{Graph, Package, Platform, Source};
 use serde::Serialize;
 
@@ -18,6 +19,9 @@ pub struct Listed {
     pub spec: Option<String>,
     /// `enabled`, `disabled` or, for what is no bundle, `library`.
     pub state: &'static str,
+    /// It is enabled and has rows, but the patches turn off every one.
+    #[serde(rename = "allRowsDisabled")]
+    pub all_rows_disabled: bool,
     /// `host`, or the reference that it is locked to.
     pub from: Option<String>,
 }
@@ -41,6 +45,12 @@ pub fn list(profile: &Profile, all: bool) -> Result<Vec<Listed>> {
     let bundles = view.manifest.bundles();
     let names = bundles.iter().chain(graph.roots.keys().filter(|name| !bundles.contains(name)));
     let origin = |package: &Package| (package.source != Source::Registry).then(|| package.reference());
+    let tree = Stack::of(&view, &[]).tree();
+    let rows = tree.rows();
+    let all_rows_disabled = |name: &str| {
+        let own: Vec<_> = rows.iter().filter(|row| !row.is_group && tree.label(row.layer) == name).collect();
+        !own.is_empty() && own.iter().all(|row| row.state == RowState::Disabled)
+    };
     let describe = |name: &String| {
         let package = graph.root(name);
         let in_host = || Manifest::read(&view.host.as_ref()?.modules().join(name)).ok();
@@ -57,6 +67,7 @@ pub fn list(profile: &Profile, all: bool) -> Result<Vec<Listed>> {
             } else {
                 "library"
             },
+            all_rows_disabled: all_rows_disabled(name),
             from: package.map_or_else(|| manifest.is_some().then(|| "host".to_owned()), origin),
         }
     };
@@ -68,6 +79,7 @@ pub fn list(profile: &Profile, all: bool) -> Result<Vec<Listed>> {
             version: Some(package.version.to_string()),
             spec: None,
             state: "library",
+            all_rows_disabled: false,
             from: origin(package),
         });
     Ok(names.map(describe).chain(others).collect())
