@@ -35,4 +35,11 @@ jobs:
           node-version: 20
       - run: npm install --global npm@11
       - run: rustup default 1.95
-      - run: cargo test --workspace --locked
+      - run: cargo test --workspace --locked --no-fail-fast
+      - uses: actions/setup-node@v4
+        if: ${{ !cancelled() }}
+        with:
+          node-version: 24
+      - name: Boot the real host
+        if: ${{ !cancelled() }}
+        run: cargo test --workspace --locked --no-fail-fast -- --ignored
