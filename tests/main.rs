@@ -11,3 +11,5 @@ mod sharing;
 mod speed;
 mod support;
 mod terminal;
+#[cfg(windows)]
+mod windows;

@@ -46,13 +46,13 @@ fn is_missing(error: &io::Error) -> bool {
 
 /// Replaces a user's file durably, keeping its mode and writing through a symlink.
 pub fn write_durable(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    let file = std::fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let file = real(file).unwrap_or_else(|_| file.to_owned());
     let temporary = write_beside(&file, &[bytes])?;
     if let Ok(existing) = std::fs::metadata(&file) {
         temporary.as_file().set_permissions(existing.permissions())?;
     }
     temporary.as_file().sync_all()?;
-    fs_err::rename(temporary.into_temp_path(), file)
+    rename(&temporary.into_temp_path(), &file)
 }
 
 /// Durably writes a file that only its owner can read, in a folder that only they can enter.
@@ -60,7 +60,7 @@ pub fn write_private(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let temporary = write_beside(file, &[bytes])?;
     platform::set_mode(temporary.path(), 0o600)?;
     temporary.as_file().sync_all()?;
-    fs_err::rename(temporary.into_temp_path(), file)
+    rename(&temporary.into_temp_path(), file)
 }
 
 /// Replaces a file that can be rebuilt: atomic, but not flushed to the disk.
@@ -69,7 +69,7 @@ pub fn write_cache(file: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 pub fn write_cache_parts(file: &Path, parts: &[&[u8]]) -> io::Result<()> {
-    fs_err::rename(write_beside(file, parts)?.into_temp_path(), file)
+    rename(&write_beside(file, parts)?.into_temp_path(), file)
 }
 
 fn write_beside(file: &Path, parts: &[&[u8]]) -> io::Result<tempfile::NamedTempFile> {
@@ -82,7 +82,7 @@ fn write_beside(file: &Path, parts: &[&[u8]]) -> io::Result<tempfile::NamedTempF
         .and_then(|mut temporary| {
             parts.iter().try_for_each(|part| temporary.write_all(part)).map(|()| temporary)
         })
-        .map_err(|error| io::Error::new(error.kind(), format!("failed to write {}: {error}", file.display())))
+        .map_err(|error| failed_to(format!("write {}", file.display()), &error))
 }
 
 /// Creates a folder that only its owner can read and that git passes over.
@@ -92,20 +92,32 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
     fs_err::write(folder.join(".gitignore"), "*\n")
 }
 
-/// Renames, making the new place's folder if need be. It tries again for about a second while the
-/// system refuses, since on Windows a scanner or an editor may hold a file for a moment.
+/// Renames, making the new place's folder if need be.
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    use io::ErrorKind::{NotFound, PermissionDenied, ResourceBusy};
+    let attempt = || patiently(|| std::fs::rename(from, to));
+    let renamed = match attempt() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            fs_err::create_dir_all(to.parent().unwrap_or(to))?;
+            attempt()
+        }
+        outcome => outcome,
+    };
+    renamed.map_err(|error| failed_to(format!("move {} to {}", from.display(), to.display()), &error))
+}
+
+/// Tries again for about a second while a file is held, as a scanner or an editor does on Windows.
+fn patiently(attempt: impl Fn() -> io::Result<()>) -> io::Result<()> {
     for pause in [1, 4, 16, 64, 256, 512] {
-        match fs_err::rename(from, to) {
-            Err(error) if error.kind() == NotFound => fs_err::create_dir_all(to.parent().unwrap_or(to))?,
-            Err(error) if matches!(error.kind(), PermissionDenied | ResourceBusy) => {
-                std::thread::sleep(Duration::from_millis(pause))
-            }
+        match attempt() {
+            Err(error) if platform::is_held(&error) => std::thread::sleep(Duration::from_millis(pause)),
             outcome => return outcome,
         }
     }
-    fs_err::rename(from, to)
+    attempt()
+}
+
+fn failed_to(action: String, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("failed to {action}: {error}"))
 }
 
 /// Whether anything is at a path, even a link that leads nowhere.
@@ -115,13 +127,14 @@ pub fn is_taken(path: &Path) -> bool {
 
 /// Removes a file, a link or a whole folder, following no link. A missing path is no error.
 pub fn remove(path: &Path) -> io::Result<()> {
-    match fs_err::symlink_metadata(path) {
+    let removed = patiently(|| match path.symlink_metadata() {
         Err(error) if is_missing(&error) => Ok(()),
         Err(error) => Err(error),
-        Ok(found) if found.is_dir() => fs_err::remove_dir_all(path),
+        Ok(found) if found.is_dir() => std::fs::remove_dir_all(path),
         Ok(found) if found.is_symlink() => platform::remove_link(path),
-        Ok(_) => fs_err::remove_file(path),
-    }
+        Ok(_) => std::fs::remove_file(path),
+    });
+    removed.map_err(|error| failed_to(format!("remove {}", path.display()), &error))
 }
 
 /// Copies the files and folders whose names `wanted` accepts, at every depth. A link to a folder
@@ -134,7 +147,7 @@ pub fn copy_folder(from: &Path, to: &Path, wanted: &dyn Fn(&str) -> bool) -> io:
         match entry.file_type()? {
             _ if !wanted(&entry.file_name().to_string_lossy()) => {}
             kind if kind.is_dir() => copy_folder(&source, &target, wanted)?,
-            _ if source.is_dir() => platform::link_folder(&fs_err::canonicalize(source)?, &target)?,
+            _ if source.is_dir() => platform::link_folder(&real(source)?, &target)?,
             _ if source.is_file() => _ = fs_err::copy(source, target)?,
             _ => {}
         }
@@ -150,17 +163,26 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// An absolute path with no `.` or `..`, as Node's `path.resolve` gives it.
+/// An absolute path with no `.` or `..`, as Node's `path.resolve` gives it. A leading `~` is the user's
+/// home, since cmd and Windows PowerShell pass it on as it is.
 pub fn absolute(path: impl AsRef<Path>) -> io::Result<PathBuf> {
-    Ok(clean(std::path::absolute(path)?))
+    Ok(clean(std::path::absolute(from_home(path.as_ref()))?))
+}
+
+/// A path with every link followed, as Node's `realpath` gives it.
+pub fn real(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    fs_err::canonicalize(path.as_ref()).map(platform::plain)
 }
 
 /// Where a path that a user wrote leads from `base`. A leading `~` is their home.
 pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    let path = path.as_ref();
+    clean(base.join(from_home(path.as_ref())))
+}
+
+fn from_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => clean(home.join(rest)),
-        _ => clean(base.join(path)),
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
     }
 }
 

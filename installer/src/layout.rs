@@ -158,13 +158,13 @@ fn move_over(folder: &Path, target: &Path) -> Result<()> {
     }
     if target.join(MANIFEST).exists() {
         files::remove(target)?;
-        return Ok(fs_err::rename(folder, target)?);
+        return Ok(files::rename(folder, target)?);
     }
     fs_err::create_dir_all(target)?;
     for entry in fs_err::read_dir(folder)? {
         let entry = entry?;
         if !target.join(entry.file_name()).exists() {
-            fs_err::rename(entry.path(), target.join(entry.file_name()))?;
+            files::rename(&entry.path(), &target.join(entry.file_name()))?;
         }
     }
     Ok(())

@@ -20,8 +20,7 @@ fn folder(context: &Context) -> PathBuf {
 
 pub fn discard(context: &Context, path: &Path) -> io::Result<()> {
     let move_away = || {
-        fs_err::create_dir_all(folder(context))?;
-        fs_err::rename(path, folder(context).join(base::sha256(format!("{path:?} {:?}", SystemTime::now()))))
+        files::rename(path, &folder(context).join(base::sha256(format!("{path:?} {:?}", SystemTime::now()))))
     };
     let is_large = WalkDir::new(path).into_iter().nth(DELETED_AT_ONCE).is_some();
     if is_large && move_away().is_ok() { Ok(()) } else { files::remove(path) }

@@ -137,7 +137,7 @@ impl History {
     }
 
     pub fn keep_prepared(&self) -> Result<()> {
-        fs_err::rename(self.dir.join(PREPARED), self.file(self.next_number()))?;
+        files::rename(&self.dir.join(PREPARED), &self.file(self.next_number()))?;
         self.numbers()
             .iter()
             .rev()

@@ -22,10 +22,7 @@ pub struct Profile {
 
 impl Profile {
     pub fn new(context: &Context, name: &str) -> Result<Self> {
-        if ["", ".", "..", "node_modules"].contains(&name)
-            || name.contains(['/', '\\'])
-            || (cfg!(windows) && name.contains(':'))
-        {
+        if !platform::is_file_name(name) || name.contains('\\') || name.eq_ignore_ascii_case("node_modules") {
             let invalid = problem!("`{name}` cannot be a profile's name").code(Code::InvalidArgument);
             return Err(invalid.hint("use a plain folder name, such as web"));
         }
@@ -165,7 +162,7 @@ fn title_of(dir: &Path) -> String {
 
 /// A path with the links followed, as far as it exists.
 fn real(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.file_name()) {
+    match (files::real(path), path.parent(), path.file_name()) {
         (Ok(real), ..) => real,
         (_, Some(parent), Some(name)) => real(parent).join(name),
         _ => path.to_owned(),

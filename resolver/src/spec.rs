@@ -109,7 +109,7 @@ pub(crate) fn decoded(text: &str) -> Cow<'_, str> {
 }
 
 fn is_path(text: &str) -> bool {
-    text.starts_with(['.', '/', '\\']) || text.starts_with("~/") || has_drive(text)
+    text.starts_with(['.', '/', '\\']) || text.starts_with("~/") || text.starts_with("~\\") || has_drive(text)
 }
 
 fn has_drive(text: &str) -> bool {

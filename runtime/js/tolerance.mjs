@@ -4,8 +4,8 @@ import { syncBuiltinESMExports } from "node:module";
 import { basename, join, sep } from "node:path";
 import { intercept } from "./intercept.mjs";
 
-/** @type {Set<string | undefined>} What the system says when another host or a real folder is there. */
-const IN_THE_WAY = new Set(["ENOENT", "EEXIST", "EINVAL", "EISDIR", "EPERM"]);
+/** @type {Set<string | undefined>} Another host or a real folder is there, or the drive has no links. */
+const IN_THE_WAY = new Set(["ENOENT", "EEXIST", "EINVAL", "EISDIR", "EPERM", "ENOTSUP"]);
 
 /** dsh parses manifests without minding a byte-order mark, and a linked folder is not dshpin's to fix. */
 export function tolerateMarkedManifests() {

@@ -49,8 +49,11 @@ pub fn wait_or_kill(child: &mut Child) {
     child.wait().ok();
 }
 
+/// Starts a host or a script, which must not outlive dshpin.
 pub fn spawn(command: &mut Command) -> Result<Child> {
-    command.spawn().map_err(|error| cannot_run(command, &error))
+    let child = command.spawn().map_err(|error| cannot_run(command, &error))?;
+    base::platform::end_with_this_process(&child);
+    Ok(child)
 }
 
 fn cannot_run(command: &Command, error: &io::Error) -> Problem {

@@ -99,13 +99,6 @@ fn end_shebang_plainly(script: &Path) -> io::Result<()> {
 }
 
 #[cfg(windows)]
-fn link(command: &Path, script: &Path, _: &Path, _: &Path) -> io::Result<()> {
-    let shim = command.with_added_extension("cmd");
-    if shim.exists() {
-        return Ok(());
-    }
-    let is_native =
-        script.extension().is_some_and(|ending| ["exe", "cmd", "bat"].iter().any(|native| ending == *native));
-    let script = script.to_string_lossy().replace('/', "\\").replace('%', "%%");
-    fs_err::write(shim, format!("@{}\"%~dp0{script}\" %*\r\n", if is_native { "" } else { "node " }))
+fn link(command: &Path, target: &Path, package: &Path, script: &Path) -> io::Result<()> {
+    crate::shim::write(command, target, &package.join(script))
 }

@@ -3,6 +3,8 @@
 mod bins;
 mod integrity;
 mod meter;
+#[cfg(windows)]
+mod shim;
 mod tarballs;
 mod unpack;
 

@@ -45,10 +45,7 @@ impl Store {
                 .hint("its content was damaged or replaced; try another registry, or `update` it if you trust the change"));
         }
         let (from, to) = (temporary.into_temp_path(), self.tarball_path(&found));
-        if std::fs::rename(&from, &to).is_err() {
-            fs_err::create_dir_all(self.root.join("tarballs"))?;
-            fs_err::rename(&from, &to)?;
-        }
+        files::rename(&from, &to)?;
         _ = from.keep();
         Ok(found)
     }

@@ -88,7 +88,7 @@ fn differences(host: &Host, store: &Store, unusable: &HashSet<&Integrity>) -> Re
 
 /// Out of its place by one rename, so that no half of it is ever seen there.
 fn discard(path: &Path, store: &Store) -> Result<()> {
-    Ok(fs_err::rename(path, store.scratch_folder()?.path().join("discarded"))?)
+    Ok(files::rename(path, &store.scratch_folder()?.path().join("discarded"))?)
 }
 
 #[derive(Default, Serialize)]

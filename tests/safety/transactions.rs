@@ -2,12 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{add, with_profile};
+use super::with_profile;
 use crate::support::*;
 
 /// Each leads to the state that the next starts from, and the last back to the first.
+#[cfg(unix)]
 pub const CYCLE: [&str; 3] = ["add big@1.0.0 --row big", "update --latest", "remove big --rows"];
 
+#[cfg(unix)]
 pub fn with_big_plugin() -> Sandbox {
     let sandbox = with_profile();
     for version in ["1.0.0", "2.0.0"] {
@@ -18,7 +20,7 @@ pub fn with_big_plugin() -> Sandbox {
         }
         sandbox.publish(big);
     }
-    add(&sandbox, Package::bundle("steady", "1.0.0").dep("part-a", "1.0.0"));
+    super::add(&sandbox, Package::bundle("steady", "1.0.0").dep("part-a", "1.0.0"));
     sandbox
 }
 

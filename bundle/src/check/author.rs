@@ -71,7 +71,7 @@ impl AuthorCheck {
         let installed = profile.join("node_modules").join(&name);
         let mut files = Files::default();
         for file in contents.files.iter().map(|file| file.path.as_str()).chain(["package.json"]) {
-            files.mount(installed.join(file), contents.source(file).canonicalize().ok());
+            files.mount(installed.join(file), base::files::real(contents.source(file)).ok());
         }
 
         // A host that the package does not claim to fit says nothing about its imports.

@@ -41,7 +41,7 @@ impl Contents {
         if rewritten.json != written.json {
             let file = temporary.insert(NamedTempFile::new()?);
             fs_err::write(file.path(), format!("{:#}\n", rewritten.json))?;
-            elsewhere.insert(MANIFEST.to_owned(), fs_err::canonicalize(file.path())?);
+            elsewhere.insert(MANIFEST.to_owned(), files::real(file.path())?);
         }
         let manifest = Manifest { file: written.file, json: rewritten.json };
 

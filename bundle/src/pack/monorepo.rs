@@ -30,7 +30,7 @@ pub struct Monorepo {
 impl Monorepo {
     /// The nearest one that has `dir` as its root or as a member.
     pub fn around(dir: &Path) -> Result<Option<Self>> {
-        let dir = fs_err::canonicalize(dir)?;
+        let dir = files::real(dir)?;
         for root in dir.ancestors() {
             if let Some(found) = Self::of_pnpm(root)?.or_else(|| Self::of_npm(root))
                 && (root == dir || found.holds(&dir))

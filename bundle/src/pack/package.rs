@@ -41,7 +41,7 @@ impl Package {
     }
 
     pub fn new(manifest: Manifest) -> Result<Self> {
-        let dir = fs_err::canonicalize(manifest.dir())?;
+        let dir = files::real(manifest.dir())?;
         let Manifest { file, json } = manifest;
         let listed = match &json["files"] {
             Value::Null => None,

@@ -32,7 +32,7 @@ struct World {
 impl World {
     fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("插件 #1 & %41").tempdir().unwrap();
-        let root = if cfg!(windows) { folder.path().into() } else { folder.path().canonicalize().unwrap() };
+        let root = base::files::real(folder.path()).unwrap();
         let (version, modules) = ("0.1.0-rc.8".parse().unwrap(), root.join("host/node_modules"));
         let host = Host { version, modules, engines_decide: false, dialect: Dialect::default() };
         let world = Self { root, host, files: Files::default(), _folder: folder };

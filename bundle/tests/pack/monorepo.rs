@@ -42,7 +42,7 @@ fn a_workspace_in_package_json_has_siblings_and_catalogs_too() {
     member(root.path(), "b", json!({"name": "b", "version": "1.2.3"}));
     let contents = Contents::of_project(&root.path().join("a")).unwrap();
     assert_eq!(contents.manifest.json["dependencies"], json!({"b": "^1.2.3", "ms": "^2"}));
-    assert_eq!(contents.siblings["b"], root.path().join("b").canonicalize().unwrap());
+    assert_eq!(contents.siblings["b"], base::files::real(root.path().join("b")).unwrap());
 }
 
 #[test]

@@ -47,10 +47,18 @@ pub fn word_all(report: &mut Value) {
     }
 }
 
-/// An argument as every shell takes it: in double quotes, unless it is one plain word.
+/// An argument as sh, cmd and PowerShell all take it: in double quotes, unless it is one plain word.
 pub fn quoted(argument: &str) -> String {
-    let is_plain = argument.chars().all(|c| c.is_alphanumeric() || "-_./:@+=".contains(c));
-    if is_plain { argument.to_owned() } else { format!("\"{argument}\"") }
+    // PowerShell takes `@name` for a variable, though not `@scope/name`.
+    let is_variable = argument.starts_with('@') && !argument.contains('/');
+    if !is_variable && argument.chars().all(|c| c.is_alphanumeric() || "-_./:@+=".contains(c)) {
+        argument.to_owned()
+    } else if argument.contains(['$', '`', '"']) {
+        // No spelling suits cmd too, but in double quotes the others would run what follows these.
+        format!("'{}'", argument.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
+    } else {
+        format!("\"{argument}\"")
+    }
 }
 
 fn for_throwaway(remedy: &Remedy) -> Option<&'static str> {

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use base::{Code, Problem, Result, problem};
+use base::{Code, Problem, Result, files, problem};
 use layers::secrets;
 use registry_client::Network;
 use resolver::{GitRef, GitSpec, Version};
@@ -95,8 +95,8 @@ impl<'a> Repository<'a> {
             repository.git(&["remote", "add", "--", "origin", &repository.url])?;
             repository.git(&["submodule", "update", "-q", "--init", "--recursive"])?;
         }
-        let (top, dir) = (repository.dir.canonicalize()?, repository.dir.join(path.unwrap_or_default()));
-        if !dir.canonicalize().is_ok_and(|dir| dir.starts_with(top)) || !dir.join("package.json").exists() {
+        let (top, dir) = (files::real(repository.dir)?, repository.dir.join(path.unwrap_or_default()));
+        if !files::real(&dir).is_ok_and(|dir| dir.starts_with(top)) || !dir.join("package.json").exists() {
             let lack = repository.lacks(&format!("package.json in {}", path.unwrap_or("its top folder")));
             return Err(lack.hint("name the package's folder by ending the spec with #path:FOLDER"));
         }

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::Path;
 
-use base::{Code, Remedy, Result, problem};
+use base::{Code, Remedy, Result, files, problem};
 use bundle::manifest::Manifest;
 use registry_client::Network;
 use resolver::Version;
@@ -71,7 +71,7 @@ fn version_at(package: &Path) -> Option<Version> {
 /// npm links the command to `lib/bin.js`, or on Windows puts a script beside its node_modules.
 fn version_on_path() -> Option<Version> {
     env::split_paths(&env::var_os("PATH")?).find_map(|folder| {
-        let command = folder.join("dsh").canonicalize().ok()?;
+        let command = files::real(folder.join("dsh")).ok()?;
         let places = [
             command.parent()?.parent()?.to_owned(),
             folder.join("node_modules").join(DSH),

@@ -179,7 +179,7 @@ impl Hosts<'_> {
     ) -> Result<Host> {
         let whole = modules.with_file_name("host");
         fs_err::create_dir(&whole)?;
-        fs_err::rename(modules, whole.join("node_modules"))?;
+        files::rename(modules, &whole.join("node_modules"))?;
         fs_err::write(whole.join(PIN_FILE), &pin.text)?;
         let info =
             Info { kind: pin.kind, version, shared: names.filter(|name| is_host_package(name)).collect() };
@@ -187,7 +187,7 @@ impl Hosts<'_> {
         fs_err::create_dir_all(self.context.store.hosts())?;
         if Host::open(dir.clone()).is_none() {
             files::remove(&dir)?;
-            fs_err::rename(whole, &dir)?;
+            files::rename(&whole, &dir)?;
         }
         Ok(Host { kind: pin.kind, version: info.version, dir })
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use base::{Result, problem};
+use base::{Result, files, problem};
 use bundle::manifest::Manifest;
 use resolver::Version;
 
@@ -28,7 +28,7 @@ impl Checkout {
             let manifest = Manifest::read(&folder)?;
             let fields = ["dependencies", "optionalDependencies", "peerDependencies"];
             for (name, _) in fields.iter().flat_map(|field| manifest.dependencies(field)) {
-                let look_in = |above: &Path| above.join("node_modules").join(name).canonicalize().ok();
+                let look_in = |above: &Path| files::real(above.join("node_modules").join(name)).ok();
                 if resolver::is_valid_name(name)
                     && !packages.contains_key(name)
                     && let Some(found) = folder.ancestors().find_map(look_in)
@@ -45,7 +45,7 @@ impl Checkout {
 /// The package itself, the monorepo that has it, or a project that has installed it.
 fn entry_package(checkout: &Path) -> Result<(PathBuf, Manifest)> {
     let places = [checkout.to_owned(), checkout.join("apps/cli"), checkout.join("node_modules").join(DSH)];
-    let read = |place: PathBuf| place.canonicalize().ok().zip(Manifest::read(&place).ok());
+    let read = |place: PathBuf| files::real(&place).ok().zip(Manifest::read(&place).ok());
     let found = places.into_iter().filter_map(read).find(|(_, manifest)| manifest.name() == Some(DSH));
     match found {
         None => Err(problem!("{} does not hold {DSH}", checkout.display())

@@ -97,7 +97,7 @@ impl Dependencies<'_> {
                 _ => return Ok(text.to_owned()),
             };
         let path = files::resolve(&files::absolute(".")?, &path);
-        if path.canonicalize().is_ok_and(|path| profile.dir.canonicalize().is_ok_and(|own| path == own)) {
+        if files::real(&path).is_ok_and(|path| files::real(&profile.dir).is_ok_and(|own| path == own)) {
             return Err(problem!("`{text}` is the profile's own folder")
                 .code(Code::InvalidArgument)
                 .hint("name the plugin's folder"));
@@ -126,7 +126,7 @@ impl Dependencies<'_> {
             let Ok(Spec::Link(path)) = Spec::parse(&spec) else { continue };
             let folder = self.change.profile.local_path(&path);
             let Ok(manifest) = Manifest::read(&folder) else { continue };
-            if !seen.insert(fs_err::canonicalize(&folder)?) {
+            if !seen.insert(files::real(&folder)?) {
                 continue;
             }
             for (name, spec) in needs_of_link(&manifest)? {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use base::{Code, Finding, Problem, Remedy, Result, parallel, problem};
+use base::{Code, Finding, Problem, Remedy, Result, files, parallel, problem};
 use bundle::check::Files;
 use installer::{Host, Layout};
 use layers::Tree;
@@ -221,7 +221,7 @@ fn package_warnings(
         }
         let Source::Link(path) = &package.source else { continue };
         let folder = profile.local_path(path);
-        let Ok(real) = folder.canonicalize() else {
+        let Ok(real) = files::real(&folder) else {
             let missing =
                 problem!("{name} links to {}, which is missing", folder.display()).code(Code::NotFound);
             warn(missing.hint("restore it, or remove the dependency"));

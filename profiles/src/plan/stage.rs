@@ -59,7 +59,7 @@ fn copied_names(change: &Change) -> Vec<String> {
 fn copy_entry(from: &Path, to: &Path) -> std::io::Result<()> {
     fs_err::create_dir_all(to.parent().unwrap_or(to))?;
     match (from.is_dir(), from.is_symlink()) {
-        (true, true) => base::platform::link_folder(&fs_err::canonicalize(from)?, to),
+        (true, true) => base::platform::link_folder(&files::real(from)?, to),
         (true, false) => files::copy_folder(from, to, &|name| name != ".git"),
         _ if from.is_file() => fs_err::copy(from, to).map(drop),
         _ => Ok(()),

@@ -129,6 +129,10 @@ impl Transaction {
                 let overtaken = problem!("this file was saved while dshpin was working").code(Code::Busy);
                 return Err(overtaken.in_file(dir.join(name)).hint("run the command again"));
             }
+            if platform::is_write_protected(&dir.join(&name)) {
+                let protected = problem!("this file is read-only").code(Code::Io);
+                return Err(protected.in_file(dir.join(name)).hint("clear that mark in its properties"));
+            }
             let mode = if name == EXEMPTIONS { Some(0o600) } else { after.modes.get(&name).copied() };
             let step = Step::File { path: name, before: old, after: new };
             if let Some(content) = after.get(step.path()) {

@@ -199,6 +199,6 @@ fn npm_prefix() -> Option<PathBuf> {
         return Some(Path::new(&variable("APPDATA")?).join("npm"));
     }
     let node =
-        env::split_paths(&env::var_os("PATH")?).find_map(|folder| folder.join("node").canonicalize().ok())?;
+        env::split_paths(&env::var_os("PATH")?).find_map(|folder| files::real(folder.join("node")).ok())?;
     Some(node.parent()?.parent()?.to_owned())
 }

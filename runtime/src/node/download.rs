@@ -59,7 +59,7 @@ impl Search<'_> {
         if !node.path.is_file() {
             files::remove(&folder)?;
         }
-        match fs_err::rename(unpacked, &folder) {
+        match files::rename(&unpacked, &folder) {
             // Another command may have been quicker.
             Err(error) if !node.path.is_file() => Err(error.into()),
             _ => Ok(node),

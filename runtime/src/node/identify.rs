@@ -9,25 +9,22 @@ use js_semver::Version;
 use super::Node;
 
 pub fn identify(program: &Path, cache: &Path) -> Result<Node> {
-    // Not canonical, since Windows would give it a prefix that shells do not take.
-    let path = program.to_owned();
-    let real = std::fs::canonicalize(program)?;
+    let real = files::real(program)?;
     let metadata = std::fs::metadata(&real)?;
     let stamp = format!("{} {:?} ", metadata.len(), metadata.modified()?);
     let memo = cache.join("node-versions").join(base::sha256(real.as_os_str().as_encoded_bytes()));
     let remembered = std::fs::read_to_string(&memo).unwrap_or_default();
     if let Some(version) = remembered.strip_prefix(&stamp).and_then(|text| Version::parse(text).ok()) {
-        return Ok(Node { path: if cfg!(windows) { path } else { real }, version });
+        return Ok(Node { path: real, version });
     }
 
     let (version, binary) = ask(program)?;
     // A version manager's shim runs another file, which may differ next time or in another folder.
-    if binary.as_ref().is_some_and(|binary| std::fs::canonicalize(binary).is_ok_and(|binary| binary == real))
-    {
+    if binary.as_ref().is_some_and(|binary| files::real(binary).is_ok_and(|binary| binary == real)) {
         // A read-only store costs only time.
         files::write_cache(&memo, format!("{stamp}{version}").as_bytes()).ok();
     }
-    Ok(Node { path: binary.unwrap_or(path), version })
+    Ok(Node { path: binary.unwrap_or_else(|| program.to_owned()), version })
 }
 
 /// The version that `program` reports, and the binary that really ran.

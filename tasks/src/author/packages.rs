@@ -13,7 +13,7 @@ pub fn projects(path: &Path) -> Result<Vec<PathBuf>> {
     let monorepo = if path.is_dir() { Monorepo::around(path)? } else { None };
     let mut bundles = Vec::new();
     if let Some(monorepo) = monorepo
-        && monorepo.root == fs_err::canonicalize(path)?
+        && monorepo.root == files::real(path)?
     {
         let members = monorepo.members().iter().filter(|member| member.is_bundle());
         bundles.extend(
@@ -51,13 +51,13 @@ pub fn published_spec(project: &Path, scratch: &Path) -> Result<String> {
 
 /// The project and the packages of its workspace that it needs at any depth, the project first.
 pub fn with_siblings(project: &Path) -> Result<Vec<PathBuf>> {
-    let (mut found, mut next) = (vec![fs_err::canonicalize(project)?], 0);
+    let (mut found, mut next) = (vec![files::real(project)?], 0);
     while let Some(folder) = found.get(next) {
         let monorepo = Monorepo::around(folder)?;
         for sibling in
             bundle::pack::rewrite(&Manifest::read(folder)?, monorepo.as_ref())?.siblings.into_values()
         {
-            let sibling = fs_err::canonicalize(sibling)?;
+            let sibling = files::real(sibling)?;
             if !found.contains(&sibling) {
                 found.push(sibling);
             }
@@ -79,7 +79,7 @@ fn copy_as_published(projects: &[PathBuf], scratch: &Path) -> Result<PathBuf> {
         }
         let mut manifest = contents.manifest.json;
         for (name, sibling) in &contents.siblings {
-            if let Some(number) = numbers.get(&fs_err::canonicalize(sibling)?)
+            if let Some(number) = numbers.get(&files::real(sibling)?)
                 && manifest["dependencies"][name].is_string()
             {
                 manifest["dependencies"][name] = format!("workspace:../{number}").into();

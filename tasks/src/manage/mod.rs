@@ -110,7 +110,7 @@ pub fn remove(profile: &Profile, dry_run: bool) -> Result<PathBuf> {
     History::of(profile).save_edits(&read_files(&profile.dir)?)?;
     files::create_private(&profile.private("removed"))?;
     // The transaction will not find its lock once the folder, or the link to it, has moved.
-    let linked = profile.dir.is_symlink().then(|| fs_err::canonicalize(&profile.dir)).transpose()?;
+    let linked = profile.dir.is_symlink().then(|| files::real(&profile.dir)).transpose()?;
     files::rename(&profile.dir, &place)?;
     files::remove(&linked.as_ref().unwrap_or(&place).join("package.json.lock"))?;
     Ok(place)

@@ -62,7 +62,7 @@ pub fn write(
         append(&mut archive, &format!("packages/{name}"), &fs_err::read(store.tarball_path(tarball))?, None)?;
     }
     archive.into_inner()?.finish()?.into_inner().map_err(|error| error.into_error())?.sync_all()?;
-    Ok(fs_err::rename(temporary.into_temp_path(), output)?)
+    Ok(files::rename(&temporary.into_temp_path(), output)?)
 }
 
 /// Verifies all of an archive, and puts its tarballs in the store.
