@@ -47,6 +47,11 @@ pub enum Code {
     CheckFailed,
     /// Running the profile found a fault.
     BootFailed,
+    /// A trial boot could not tell whether the profile boots.
+    NotVerified,
+    /// A row's config has a key that its schema does not.
+    UnknownKey,
+    McpServerFailed,
     /// Someone else's layer redirects traffic, loosens permissions or adds a command.
     SensitiveSetting,
     /// A linked plugin needs a package that only dshpin gives it.

@@ -2,13 +2,13 @@
 
 mod bins;
 mod builds;
-mod bundler;
 mod context;
 mod fetch;
 pub mod graph_text;
 mod host;
 mod layout;
 mod patches;
+mod pinned;
 mod prepare;
 mod project;
 mod slim;
@@ -17,11 +17,11 @@ mod stage;
 pub mod trash;
 
 pub use builds::waiting_scripts;
-pub use bundler::install_bundler;
 pub use context::{Context, Reporter};
 pub use fetch::{Fetcher, REQUESTS_AT_ONCE, commit_record, recorded_tarball};
 pub use host::{DSH, Host, HostChoice, HostPin, Hosts, dialect_of};
 pub use layout::{Layout, Placed, lay_out};
+pub use pinned::{install_bundler, page_library};
 pub use prepare::fetcher;
 pub use project::{PackagePatch, Project, selects};
 pub use registry_client::Network;

@@ -19,11 +19,11 @@ mod state;
 mod transaction;
 mod view;
 
-pub use definition::read_files;
+pub use definition::{read_files, read_layers};
 pub use history::{Entry, History};
 pub use lockfile::Lock;
 pub use manifest::ProfileManifest;
-pub use plan::{Edit, Effect, Intent, Mode, Mount, Plan, Policy};
+pub use plan::{Edit, Effect, Intent, Mode, Mount, Plan, Policy, TrialKind};
 pub use profile::Profile;
 pub use snapshot::{Snapshot, append};
 pub use stack::{Origin, Stack};

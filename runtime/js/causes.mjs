@@ -1,5 +1,5 @@
 // What an error says, and whether a quiet trial may be to blame for it.
-import { interference } from "./guard/interference.mjs";
+import { guard, interference } from "./guard/interference.mjs";
 import { holdsStandIn } from "./guard/stand-ins.mjs";
 
 /** No guard and no stand-in brings these about. */
@@ -8,6 +8,7 @@ const OWN_FAULT =
 /** How the system's confinement shows in native code, which the guard does not see. */
 const DENIED =
   /EACCES|EPERM|EROFS|permission denied|operation not permitted|unable to open database|readonly database/i;
+const TERMINAL = /\b(TTY|terminal|raw mode)\b|setRawMode/i;
 
 /**
  * The error behind the loader's wrapping.
@@ -54,5 +55,7 @@ export function excuse(error, owner, config) {
   }
   if (interference(owner)) return interference(owner);
   if (holdsStandIn(config) || holdsStandIn(cause)) return "got a stand-in for a secret";
+  if (TERMINAL.test(cause)) return "needs a terminal";
+  if (!guard.isInstalled) return undefined;
   return DENIED.test(cause) ? "was denied something by the system" : undefined;
 }

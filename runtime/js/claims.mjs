@@ -1,4 +1,5 @@
 // Which row holds each name that only one may have, so that a conflict can name both parties.
+import { watchCredentials } from "./guard/stand-ins.mjs";
 import { intercept } from "./intercept.mjs";
 import { runningRow } from "./running-row.mjs";
 
@@ -25,6 +26,7 @@ export function watchClaims(ctx) {
       provided.set(provider, (provided.get(provider) ?? new Set()).add(name));
       if (holders.has(name)) return;
       holders.set(name, provider);
+      if (name === "credentials") watchCredentials(service);
       if (REGISTRIES.has(name)) intercept(Object.getPrototypeOf(service), "register", register);
     },
     { global: true },

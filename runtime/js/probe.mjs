@@ -4,6 +4,7 @@ import { Server } from "node:net";
 import { pathToFileURL } from "node:url";
 import { describe, excuse } from "./causes.mjs";
 import { serve } from "./channel.mjs";
+import { interfere } from "./guard/interference.mjs";
 import { intercept } from "./intercept.mjs";
 import {
   blame,
@@ -49,12 +50,12 @@ let crash;
  * @param {import("./page/check.mjs").PageCheck | undefined} checkPage
  */
 export function probe(checkPage) {
-  const exit = serve({ context: () => ctx, settle: ({ seconds }) => settle(seconds, checkPage) });
+  serve({ context: () => ctx, settle: ({ seconds }) => settle(seconds, checkPage) });
   if (!loaderModule?.Entry?.prototype.update || !loaderModule.EntryTree?.prototype.import) return;
   process.on("uncaughtException", noteCrash);
   isolateFailures(importUnattended);
   intercept(loaderModule.Entry.prototype, "update", (run, [row], entry) =>
-    ctx ? run() : mount(run, entry.ctx.root, row.id, exit),
+    ctx ? run() : mount(run, entry.ctx.root, row.id),
   );
   // Its schema has judged the port by now, and the running host may hold that one.
   intercept(Server.prototype, "listen", (run, args, server) => {
@@ -80,12 +81,14 @@ async function importUnattended(name, load) {
  * @param {() => Promise<void>} startTree
  * @param {import("./rows.mjs").Context} root
  * @param {string} holderId
- * @param {(code: number) => void} exit
  */
-async function mount(startTree, root, holderId, exit) {
+async function mount(startTree, root, holderId) {
   ctx = root;
   holderEntry = ctx.loader.store[holderId];
-  ctx.set("appExit", exit);
+  ctx.set("appExit", (/** @type {number} */ code) => {
+    interfere("is an app that ends by itself");
+    noteCrash(new Error(`it ends the host with code ${code}`));
+  });
   observe(ctx);
   // The host's listener would exit before dshpin has the report.
   process.removeAllListeners("unhandledRejection").on("unhandledRejection", noteCrash);

@@ -58,7 +58,7 @@ import { warningsOf, watchMcpServers } from "./warnings.mjs";
 /**
  * What runtime/src/host/report.rs reads.
  * @typedef {{state: "active" | "disabled" | "failed" | "waiting", detail?: string | string[], excuse?: string}} State
- * @typedef {{id: string, name: string, rival?: string} & State} RowReport
+ * @typedef {{id: string, name: string, rival?: string, provides?: string[]} & State} RowReport
  * @typedef {{rows: RowReport[], tools: string[], failure?: string, unverified?: string, page?: RowReport[]}} Report
  * @typedef {{report: Report, stuck: boolean}} Settled
  */

@@ -10,6 +10,7 @@ mod scripts;
 pub use behaviour::Behaviour;
 pub use host::{
     Answer, BootCache, Launch, MinimalHost, Probe, Quiet, Report, RowReport, RowStatus, ToolCall, UnknownKey,
+    is_needed_variable,
 };
 pub use node::{Node, NodeNeed};
 pub use process::{hand_over, stop};

@@ -58,19 +58,7 @@ pub fn prepare(profile: &Profile, options: &BootOptions, policy: Policy) -> Resu
     };
     let context = &profile.context;
     host.ensure_reads_home(context)?;
-    let overlays = view.manifest.overlays().into_iter().map(|name| files::clean(profile.dir.join(name)));
-    let launch = Launch {
-        node: context.node(host.node_need(), profile.origin())?,
-        host_modules: host.modules(),
-        home: context.home.clone(),
-        profile: profile.name.clone(),
-        profile_dir: profile.dir.clone(),
-        patches: overlays.chain(options.patches.clone()).collect(),
-        app_args: options.app_args.clone(),
-        cache: context.store.runtime(),
-        on_patch_edit: options.on_patch_edit.clone(),
-        hides_credentials: true,
-    };
+    let launch = launch(&view, &host, options)?;
     warm::request(context, &host, &launch, profile.origin());
     let locks = vec![
         FileLock::shared(&host.lock_file(), || ())?,
@@ -86,6 +74,24 @@ pub fn prepare(profile: &Profile, options: &BootOptions, policy: Policy) -> Resu
         live_patches,
         reloads_live: view.manifest.reloads_live(),
         locks,
+    })
+}
+
+/// How to start the host on a view whose files are in their places.
+pub(crate) fn launch(view: &View, host: &Host, options: &BootOptions) -> Result<Launch> {
+    let (profile, context) = (&view.profile, &view.profile.context);
+    let overlays = view.manifest.overlays().into_iter().map(|name| files::clean(profile.dir.join(name)));
+    Ok(Launch {
+        node: context.node(host.node_need(), profile.origin())?,
+        host_modules: host.modules(),
+        home: context.home.clone(),
+        profile: profile.name.clone(),
+        profile_dir: profile.dir.clone(),
+        patches: overlays.chain(options.patches.clone()).collect(),
+        app_args: options.app_args.clone(),
+        cache: context.store.runtime(),
+        on_patch_edit: options.on_patch_edit.clone(),
+        only_variables: profile.original.is_some().then(Vec::new),
     })
 }
 
@@ -189,7 +195,11 @@ pub fn save_pipes(context: &Context, patches: &[PathBuf]) -> Result<Vec<PathBuf>
 
 /// The merged tree, as the minimal host takes it.
 pub(crate) fn rows(profile: &Profile, one_offs: &[PathBuf]) -> Result<serde_json::Value> {
-    Ok(serde_json::json!(Stack::of(&open::layers(profile)?, one_offs).whole()?.tree().to_value()))
+    rows_of(&open::layers(profile)?, one_offs)
+}
+
+pub(crate) fn rows_of(view: &View, one_offs: &[PathBuf]) -> Result<serde_json::Value> {
+    Ok(serde_json::json!(Stack::of(view, one_offs).whole()?.tree().to_value()))
 }
 
 impl Boot {

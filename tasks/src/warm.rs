@@ -77,7 +77,7 @@ fn build(context: &Context, host: &Host, project: &Path) -> Result<()> {
         app_args: Vec::new(),
         cache: context.store.runtime(),
         on_patch_edit: None,
-        hides_credentials: true,
+        only_variables: Some(Vec::new()),
     };
     cache.build(&launch, || install_bundler(context, project, &home.path().join("bundler")))
 }

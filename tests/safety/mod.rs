@@ -9,6 +9,7 @@ mod limits;
 mod real_boots;
 mod store;
 mod transactions;
+mod trial;
 mod user_files;
 mod versions;
 

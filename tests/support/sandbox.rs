@@ -19,6 +19,8 @@ pub struct Sandbox {
     pub home: PathBuf,
     pub store: PathBuf,
     pub registry: Registry,
+    /// The stand-in host cannot be booted, so each trial would only warn of that.
+    skips_trials: bool,
     _folder: TempDir,
 }
 
@@ -33,7 +35,7 @@ impl Sandbox {
 
     /// With the real packages in its registry, as the minimal host needs, and an empty store.
     pub fn mirroring() -> Self {
-        let sandbox = Self::using(Registry::start());
+        let sandbox = Self { skips_trials: false, ..Self::using(Registry::start()) };
         sandbox.registry.mirror_real_packages();
         sandbox
     }
@@ -41,7 +43,7 @@ impl Sandbox {
     /// With `web` pinned to the real host, in a store that such tests share, with its boot cache.
     pub fn with_real_host() -> Self {
         let sandbox = Self { store: tools::cache().join("store"), ..Self::mirroring() };
-        sandbox.run(&format!("host use {HOST} --profile web")).ok();
+        sandbox.run(&format!("host use {HOST} --profile web --no-boot")).ok();
         sandbox.run("store warm").ok();
         sandbox
     }
@@ -57,6 +59,7 @@ impl Sandbox {
             store: root.join(".dsh/dshpin/store"),
             root,
             registry,
+            skips_trials: true,
             _folder: folder,
         }
     }
@@ -113,6 +116,9 @@ impl Sandbox {
         if self.store.starts_with(&self.root) {
             // Its builder would outlive the test.
             command.env("DSHPIN_NO_BOOT_CACHE", "1");
+        }
+        if self.skips_trials {
+            command.env("DSHPIN_NO_BOOT", "1");
         }
         command.env("NODEJS_ORG_MIRROR", format!("{}node", self.registry.url));
         command

@@ -28,6 +28,11 @@ impl Files {
         }
     }
 
+    /// Each path that is replaced, with where its new content is now, or removed.
+    pub fn mounts(&self) -> impl Iterator<Item = (&Path, Option<&Path>)> {
+        self.mounts.iter().map(|(logical, physical)| (&**logical, physical.as_deref()))
+    }
+
     pub(super) fn create_folder(&mut self, folder: &Path) {
         for folder in folder.ancestors() {
             if !self.folders.insert(folder.to_owned()) {

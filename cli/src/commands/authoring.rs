@@ -151,13 +151,17 @@ pub struct Publish {
     /// Publish here, whatever .npmrc and publishConfig say
     #[arg(long, value_name = "URL")]
     registry: Option<String>,
+    #[command(flatten)]
+    trial: super::change::TrialArgs,
 }
 
 impl Publish {
     pub fn run(self, mut context: Context) -> Result<()> {
-        let Self { packing, tag, access, otp, registry } = self;
+        let Self { packing, tag, access, otp, registry, trial } = self;
+        let trial = trial.kind(packing.dry_run || packing.ignore_scripts);
         context.registry_url = registry;
-        let options = PublishOptions { pack: packing.options(), tag, access, otp, dry_run: packing.dry_run };
+        let options =
+            PublishOptions { pack: packing.options(), tag, access, otp, dry_run: packing.dry_run, trial };
         let author::Published { packed, registry, tag } = author::publish(&context, &packing.dir, &options)?;
         let verb = if packing.dry_run { "would publish" } else { "published" };
         let outcome = format!("{verb} {} {} as {tag} to {registry}", packed.name, packed.version);

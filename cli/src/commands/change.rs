@@ -5,7 +5,7 @@ use std::cell::Cell;
 use base::Result;
 use clap::Args;
 use installer::Context;
-use profiles::{Edit, Effect, Intent, Policy, Profile, open};
+use profiles::{Edit, Effect, Intent, Policy, Profile, TrialKind, open};
 use tasks::change::change;
 
 use super::NetworkArgs;
@@ -17,9 +17,8 @@ pub struct ChangeArgs {
     /// Show what would change, and change nothing
     #[arg(long, global = true)]
     pub dry_run: bool,
-    /// Commit only if a throwaway copy really boots
-    #[arg(long, global = true)]
-    pub boot: bool,
+    #[command(flatten)]
+    pub trial: TrialArgs,
     /// Commit even if the checks find errors
     #[arg(long, global = true)]
     pub force: bool,
@@ -39,10 +38,33 @@ pub struct ChangeArgs {
     pub is_new: Cell<bool>,
 }
 
+#[derive(Args, Clone, Default)]
+pub struct TrialArgs {
+    /// Give the trial boot the network and your secrets, and hold it in any case
+    #[arg(long, global = true)]
+    pub boot: bool,
+    /// Skip the trial boot
+    #[arg(long, global = true, conflicts_with = "boot")]
+    pub no_boot: bool,
+}
+
+impl TrialArgs {
+    /// `is_skipped` if another flag asks for no trial; `--boot` outranks that.
+    pub fn kind(&self, is_skipped: bool) -> TrialKind {
+        let is_turned_off = std::env::var_os("DSHPIN_NO_BOOT").is_some_and(|value| !value.is_empty());
+        match self.boot {
+            true => TrialKind::Full,
+            false if self.no_boot || is_skipped || is_turned_off => TrialKind::Skipped,
+            false => TrialKind::Quiet,
+        }
+    }
+}
+
 impl ChangeArgs {
     pub fn policy(&self) -> Policy {
-        let Self { dry_run, force, boot, show_secrets, .. } = *self;
-        Policy { dry_run, force, boot, show_secrets, run_scripts: !self.ignore_scripts && !dry_run }
+        let Self { dry_run, force, ignore_scripts, show_secrets, .. } = *self;
+        let trial = self.trial.kind(dry_run || force || ignore_scripts);
+        Policy { dry_run, force, trial, show_secrets, run_scripts: !ignore_scripts && !dry_run }
     }
 
     /// The profile to change. It says which, unless the user has.

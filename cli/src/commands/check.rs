@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use base::{Finding, Problem, Result, files};
+use base::{Finding, Result, files};
 use clap::Args;
 use installer::Context;
-use profiles::Policy;
+use profiles::TrialKind;
 use runtime::Report;
 use serde_json::json;
 use tasks::check::{self, Diagnosis};
 use tasks::manage::choose;
-use tasks::trial::{self, Purpose, Trial};
-use tasks::{author, boot};
+use tasks::{author, boot, trial};
 
 use super::NetworkArgs;
+use super::change::TrialArgs;
 use crate::output::{self, PLAIN, Text, count};
 
 #[derive(Args)]
@@ -28,9 +28,8 @@ pub struct Check {
     /// Check with one more layer (repeatable)
     #[arg(long, value_name = "FILE", conflicts_with = "dir", value_parser = super::absolute)]
     patch: Vec<PathBuf>,
-    /// Also boot a throwaway copy, and report each row
-    #[arg(long)]
-    boot: bool,
+    #[command(flatten)]
+    trial: TrialArgs,
     /// Make the repairs that have only one meaning
     #[arg(long)]
     fix: bool,
@@ -73,17 +72,18 @@ impl Check {
             }
         };
 
-        let mut report = None;
-        if self.boot && !can_start {
+        // A package's folder may be a stranger's, so its code runs only when that is asked for.
+        let (kind, mut report) = (self.trial.kind(is_package), None);
+        if kind == TrialKind::Full && !can_start {
             context.reporter.note("nothing was booted; correct the errors first");
-        } else if self.boot {
-            let booted = report.insert(match &profile {
-                Some(profile) => {
-                    Trial::of(profile, &patches, Purpose::Check, Policy::INSTALL)?.probe(&patches, None)?
-                }
+        } else if kind != TrialKind::Skipped && can_start {
+            let (booted, found) = match &profile {
+                Some(profile) => trial::check(profile, &patches, kind)?,
                 None => author::boot(&context, &dir)?,
-            });
-            findings.extend(trial::failures(booted).into_iter().map(Problem::error));
+            };
+            report = Some(booted);
+            findings.extend(found);
+            findings.sort_by_key(|finding| finding.severity);
         }
         self.show(&findings, report.as_ref())?;
         Ok(i32::from(findings.iter().any(|finding| finding.is_error() || self.strict)))
@@ -101,7 +101,11 @@ impl Check {
             all => format!("{}, {}", count(errors, "error"), count(all - errors, "warning")),
         };
         let mut text = Text::default();
-        report.iter().for_each(|report| _ = text.row_states(report));
+        if let Some(report) = report
+            && self.trial.boot
+        {
+            text.row_states(report);
+        }
         text.findings(findings).line(PLAIN, summary).print()
     }
 }

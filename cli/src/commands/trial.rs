@@ -1,12 +1,12 @@
 //! `dshpin try`.
 
-use base::{Code, Result, files, problem};
+use base::{Code, Finding, Result, files, problem};
 use clap::Args;
 use installer::{Context, HostChoice};
 use profiles::Policy;
 use runtime::{RowReport, RowStatus, ToolCall};
 use tasks::boot::{self, BootOptions};
-use tasks::trial::{self, Purpose, Trial};
+use tasks::trial::Trial;
 use tasks::watch::Supervisor;
 
 use super::NetworkArgs;
@@ -38,6 +38,9 @@ pub struct Try {
     /// Let a package run its build scripts (repeatable)
     #[arg(long, value_name = "NAME")]
     allow_build: Vec<String>,
+    /// Pass this environment variable on; others are hidden, unless any program needs them (repeatable)
+    #[arg(long, value_name = "NAME")]
+    env: Vec<String>,
     /// Go on even if the checks find errors
     #[arg(long)]
     force: bool,
@@ -67,12 +70,11 @@ impl Try {
         output::remedies::set_target(output::remedies::Target::Throwaway);
         let context = self.network.apply(context);
         let policy = Policy { force: self.force, ..Policy::INSTALL };
-        let trial = match &self.profile {
-            Some(name) => {
-                Trial::of(&tasks::manage::choose::named(&context, name)?, &[], Purpose::Try, policy)?
-            }
+        let mut trial = match &self.profile {
+            Some(name) => Trial::of(&tasks::manage::choose::named(&context, name)?, policy)?,
             None => Trial::new(&context, HostChoice::parse(&self.host, &files::absolute(".")?)?, policy)?,
         };
+        trial.variables.clone_from(&self.env);
         self.run_in(&trial, call).or_else(|problem| {
             trial.profile.context.reporter.error(&problem);
             output::print_errors_if_json();
@@ -94,12 +96,15 @@ impl Try {
             return Supervisor { profile, options: &options, watch: true, trial: Some(trial), show_rows }
                 .run(boot);
         };
-        let report = trial.probe(&[], Some(&call))?;
+        let outcome = trial.probe(&[], Some(&call))?;
+        let (findings, report) = (outcome.findings(), outcome.report);
         let is_waiting = |row: &RowReport| matches!(row.state, RowStatus::Waiting(_));
         if self.profile.is_none() && report.rows.iter().any(is_waiting) {
             context.reporter.note("with --profile web it would have that profile's services");
         }
-        context.fail_on(trial::failures(&report))?;
+        let (errors, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::is_error);
+        warnings.iter().for_each(|warning| context.reporter.warn(&warning.problem));
+        context.fail_on(errors.into_iter().map(|error| error.problem))?;
         let answer = report.answer.ok_or_else(|| {
             problem!("the host gave no answer").hint("run it without --call to see its rows")
         })?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::values::{Edition, hide};
-use super::{MASK, judge, shapes, text};
+use super::{MASK, judge, shapes, stand_in, text};
 use crate::Value;
 
 /// Masking anything shorter would garble the output, and show the secret by where it is masked.
@@ -57,11 +57,30 @@ impl Masker {
 
     /// The text with `***` for each known secret, and for whatever else looks like one.
     pub fn mask(&self, output: &str) -> String {
+        self.replace(output, |_| MASK.to_owned())
+    }
+
+    /// The text with a [`stand_in`] for each secret that [`Self::mask`] would hide.
+    pub fn with_stand_ins(&self, text: &str) -> String {
+        self.replace(text, stand_in)
+    }
+
+    /// The stand-ins for the secrets that it has learnt.
+    pub fn stand_ins(&self) -> impl Iterator<Item = String> {
+        self.known.iter().map(|secret| stand_in(secret))
+    }
+
+    /// Whether the whole text is a secret that it has learnt.
+    pub fn knows(&self, text: &str) -> bool {
+        self.known.contains(text)
+    }
+
+    fn replace(&self, output: &str, replacement: impl FnMut(&str) -> String) -> String {
         let mut found = judge::in_line(output, false);
         found.extend(shapes::private_keys(output));
         for secret in &self.known {
             found.extend(output.match_indices(secret).map(|(at, _)| at..at + secret.len()));
         }
-        text::replace(output, found, |_| MASK.to_owned())
+        text::replace(output, found, replacement)
     }
 }

@@ -150,17 +150,31 @@ pub struct Policy {
     pub dry_run: bool,
     /// Run the build scripts that are approved.
     pub run_scripts: bool,
-    /// Commit only if a throwaway copy comes up.
-    pub boot: bool,
+    pub trial: TrialKind,
     /// Commit even if the checks find errors.
     pub force: bool,
     pub show_secrets: bool,
 }
 
+/// How a change is proven before it commits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TrialKind {
+    Skipped,
+    /// With no network and no secrets, and only if the change alters what mounts.
+    Quiet,
+    /// With the user's variables and the network.
+    Full,
+}
+
 impl Policy {
     /// For a command that only looks.
-    pub const REPORT: Self =
-        Self { dry_run: true, run_scripts: false, boot: false, force: false, show_secrets: false };
+    pub const REPORT: Self = Self {
+        dry_run: true,
+        run_scripts: false,
+        trial: TrialKind::Skipped,
+        force: false,
+        show_secrets: false,
+    };
     /// For installing what a profile already says, on the way to running it.
     pub const INSTALL: Self = Self { dry_run: false, run_scripts: true, ..Self::REPORT };
 }

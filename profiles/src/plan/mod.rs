@@ -23,7 +23,7 @@ use resolver::Graph;
 use self::change::Change;
 pub use self::edit::overlay_name;
 pub use self::effect::{Breakage, Effect, PackageChange, package_changes};
-pub use self::intent::{Edit, Intent, Mode, Mount, Policy};
+pub use self::intent::{Edit, Intent, Mode, Mount, Policy, TrialKind};
 pub use self::trust::NewReach;
 use crate::lockfile::Lock;
 use crate::pnpm;

@@ -2,6 +2,7 @@
 // made them. It is no security boundary: native code walks past it.
 import { syncBuiltinESMExports } from "node:module";
 import { guardFiles } from "./files.mjs";
+import { guard } from "./interference.mjs";
 import { guardNetwork } from "./network.mjs";
 import { guardPrograms } from "./programs.mjs";
 import { watchStandIns } from "./stand-ins.mjs";
@@ -15,6 +16,7 @@ import { watchStandIns } from "./stand-ins.mjs";
 
 /** @param {Quiet} quiet */
 export function installGuard({ writable, mirrors, standIns }) {
+  guard.isInstalled = true;
   guardNetwork();
   guardPrograms();
   guardFiles(writable, mirrors);

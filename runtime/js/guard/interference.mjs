@@ -11,6 +11,9 @@ const failed = new Set();
 /** @type {Set<Owner>} */
 const heldUp = new Set();
 
+/** Whether there is a guard at all; a full trial has none. */
+export const guard = { isInstalled: false };
+
 /**
  * Notes the first thing that a row did and that a real boot would have answered differently.
  * @param {string} reason it follows "it", as in "connects to example.com:443"

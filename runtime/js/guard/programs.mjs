@@ -1,8 +1,9 @@
-// No program is started, and none is sent a signal.
+// No program is started, ended or sent a signal.
 import childProcess from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, delimiter, resolve } from "node:path";
 import { intercept } from "../intercept.mjs";
+import { runningRow } from "../running-row.mjs";
 import { stopped } from "./interference.mjs";
 
 export function guardPrograms() {
@@ -28,6 +29,11 @@ export function guardPrograms() {
       throw stopped(`starts ${basename(command.split(" ")[0])}`, "EACCES");
     });
   }
+  // As an error it has a row to blame, which may have an excuse.
+  intercept(process, "exit", (run, [code = 0]) => {
+    if (!runningRow.getStore()) return run();
+    throw new Error(`it ends the host with code ${code}`);
+  });
   intercept(process, "kill", (run, [pid, signal]) => {
     if (pid === process.pid || signal === 0) return run();
     throw stopped("sends a signal to another program", "EPERM");

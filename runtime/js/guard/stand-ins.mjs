@@ -1,4 +1,5 @@
 // Which rows were given a stand-in for a secret. dshpin has already put them in the files and variables.
+import { intercept } from "../intercept.mjs";
 import { interfere } from "./interference.mjs";
 
 /** @type {string[]} */
@@ -15,6 +16,15 @@ export function watchStandIns(given) {
       return value;
     },
     set: (variables, name, value) => Reflect.set(variables, name, value),
+  });
+}
+
+/** @param {object} service the host's `credentials` */
+export function watchCredentials(service) {
+  intercept(Object.getPrototypeOf(service), "resolve", async (run, [name]) => {
+    const found = await run();
+    if (holdsStandIn(found)) interfere(`got a stand-in for ${name}`);
+    return found;
   });
 }
 

@@ -150,6 +150,13 @@ async function settled(names) {
   }
 }
 
+/** @param {string} name */
+function servicesOf(name) {
+  const store = ctx?.reflect.store ?? {};
+  const services = Reflect.ownKeys(store).map((key) => store[key]);
+  return services.filter(({ fiber }) => fiber.entry?.options.name === name).map((service) => service.name);
+}
+
 /**
  * @param {string} name
  * @returns {RowReport}
@@ -163,7 +170,7 @@ function stateOf(name) {
     const excuse = OWN_FAULT.test(message) ? undefined : (lackOf(name) ?? ofLibrary);
     return { ...row, state: "failed", detail: message.replace(/^client-modules: | — .*/gs, ""), excuse };
   }
-  if (fiber?.state === FIBER.active) return { ...row, state: "active" };
+  if (fiber?.state === FIBER.active) return { ...row, state: "active", provides: servicesOf(name) };
   if (fiber?.state !== FIBER.pending)
     return { ...row, state: "failed", detail: "it did not finish starting", excuse: lackOf(name) };
   return {

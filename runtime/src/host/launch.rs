@@ -8,7 +8,7 @@ use base::{Remedy, Result, files, problem};
 use serde_json::json;
 use url::Url;
 
-use super::{BootCache, Probe, embedded};
+use super::{BootCache, Probe, embedded, variables};
 use crate::Node;
 
 #[derive(Clone, Debug)]
@@ -27,8 +27,8 @@ pub struct Launch {
     pub cache: PathBuf,
     /// A command line that the dsh host runs when the profile's or the home's patch is saved.
     pub on_patch_edit: Option<Vec<OsString>>,
-    /// An isolated dsh host gets no variable that looks like a credential.
-    pub hides_credentials: bool,
+    /// If set, the host gets only these variables and those that any program needs.
+    pub only_variables: Option<Vec<String>>,
 }
 
 /// What the preload script starts beside the resolve hook.
@@ -115,6 +115,9 @@ impl Launch {
         })?;
         preload.query_pairs_mut().append_pair("settings", &settings.to_string());
         let mut command = Command::new(&self.node.path);
+        if let Some(named) = &self.only_variables {
+            variables::keep_only(named, &mut command);
+        }
         command.arg(format!("--import={preload}")).env("DSH_HOME", files::absolute(&self.home)?);
         Ok(command)
     }

@@ -8,9 +8,11 @@ mod minimal;
 mod probe;
 mod report;
 mod session;
+mod variables;
 
 pub use boot_cache::BootCache;
 pub use launch::Launch;
 pub use minimal::MinimalHost;
 pub use probe::{Probe, Quiet};
 pub use report::{Answer, Report, RowReport, RowStatus, ToolCall, UnknownKey};
+pub use variables::is_needed_variable;

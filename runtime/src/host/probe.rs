@@ -1,7 +1,7 @@
 //! Booting a host only to see whether it comes up.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -20,21 +20,12 @@ const LOADER: &str = "@deepseek-ai/cordis-plugin-loader";
 impl Launch {
     /// For a throwaway home: keeps the dsh host's files in that home.
     pub fn isolate(&self, command: &mut Command) -> Result<()> {
-        for (name, value) in std::env::vars_os() {
-            if self.hides_credentials && is_credential(&name.to_string_lossy(), &value.to_string_lossy()) {
-                command.env_remove(name);
-            }
-        }
         let temporary = self.home.join("tmp");
         fs_err::create_dir_all(&temporary)?;
         command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, &temporary)));
         // dsh reads the .env of the folder it runs in.
         command.current_dir(&self.home).env("DSH_TELEMETRY_DISABLED", "1");
         Ok(())
-    }
-
-    pub fn probe(&self, call: Option<&ToolCall>, timeout: Duration) -> Result<Report> {
-        Probe { call: call.cloned(), timeout, ..Probe::default() }.run(self)
     }
 }
 
@@ -44,6 +35,8 @@ pub struct Probe {
     /// The tree for the minimal host. Without it, dsh boots.
     pub minimal_rows: Option<Value>,
     pub quiet: Option<Quiet>,
+    /// The folder to run in; by default the home.
+    pub current_dir: Option<PathBuf>,
     /// The node_modules with the DOM library. With it, the web page is loaded too.
     pub page_library: Option<PathBuf>,
     /// The folders whose node_modules the profile's packages are links into.
@@ -63,8 +56,6 @@ pub struct Quiet {
     pub folder: PathBuf,
     /// Folders in it, each with the real one whose place it takes; the first that holds a path counts.
     pub mirrors: Vec<(PathBuf, PathBuf)>,
-    /// The folder to run in.
-    pub current_dir: PathBuf,
     /// The variables that differ from dshpin's own.
     pub variables: Vec<(String, OsString)>,
     /// The texts that take the place of secrets.
@@ -72,20 +63,26 @@ pub struct Quiet {
 }
 
 impl Probe {
+    /// The report for a host that it cannot watch, which need not be started to say so.
+    pub fn declines(host_modules: &Path) -> Option<Report> {
+        let unverified = Some("dshpin does not know how this host starts its plugins".to_owned());
+        (!host_modules.join(LOADER).exists()).then(|| Report { unverified, ..Report::default() })
+    }
+
     /// Boots, reports each row, makes the call, and stops the host. The web app opens no browser and
     /// takes no fixed port, and the headless app never runs its task.
     pub fn run(&self, launch: &Launch) -> Result<Report> {
-        if !launch.host_modules.join(LOADER).exists() {
-            let unverified = Some("dshpin does not know how this host starts its plugins".to_owned());
-            return Ok(Report { unverified, ..Report::default() });
+        if let Some(report) = Self::declines(&launch.host_modules) {
+            return Ok(report);
         }
         let mut command = match self.minimal_rows {
             Some(_) => launch.minimal_command(Extra::Trial(self))?,
             None => launch.boot_command(Extra::Trial(self))?,
         };
         launch.isolate(&mut command)?;
+        command.current_dir(self.current_dir.as_ref().unwrap_or(&launch.home));
         if let Some(quiet) = &self.quiet {
-            command.current_dir(&quiet.current_dir).envs(quiet.variables.iter().cloned());
+            command.envs(quiet.variables.iter().cloned());
             fs_err::create_dir_all(self.compile_cache(launch))?;
         }
         // Apps that serve on standard input exit at its end.
@@ -137,30 +134,5 @@ impl Probe {
             "pageLibrary": self.page_library.as_ref().map(text),
             "lenders": Vec::from_iter(self.lenders.iter().map(text)),
         })
-    }
-}
-
-fn is_credential(name: &str, value: &str) -> bool {
-    const ENDINGS: [&str; 9] =
-        ["KEY", "KEYS", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIALS", "AUTH"];
-    let is_secret =
-        |word: &str| matches!(word, "PASS" | "PAT") || ENDINGS.iter().any(|end| word.ends_with(end));
-    name.to_ascii_uppercase().split(|c: char| !c.is_ascii_alphabetic()).any(is_secret)
-        || url::Url::parse(value).is_ok_and(|url| url.password().is_some())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_credential;
-
-    #[test]
-    fn credentials_are_told_by_name_or_by_a_password_in_a_url() {
-        for name in ["DEEPSEEK_API_KEY", "GH_TOKEN", "PGPASSWORD", "npm_config__authToken", "SSH_AUTH_SOCK"] {
-            assert!(is_credential(name, "x"), "{name}");
-        }
-        for name in ["PATH", "PATHEXT", "HOME", "GIT_AUTHOR_NAME", "KEYBOARD", "MAX_TOKENS"] {
-            assert!(!is_credential(name, "https://example.com/"), "{name}");
-        }
-        assert!(is_credential("DATABASE_URL", "postgres://me:secret@example.com/db"));
     }
 }

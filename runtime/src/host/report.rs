@@ -90,6 +90,18 @@ impl Report {
         self.failure.is_none() && self.rows.iter().all(RowReport::is_fine)
     }
 
+    /// All that quotes a plugin or a path, for the caller to mask.
+    pub fn texts(&mut self) -> Vec<&mut String> {
+        let mut texts = Vec::from_iter(self.failure.iter_mut().chain(&mut self.unverified));
+        for row in self.rows.iter_mut().chain(self.page.iter_mut().flatten()) {
+            texts.extend(row.excuse.iter_mut().chain(&mut row.mcp_failure));
+            if let RowStatus::Failed(cause) = &mut row.state {
+                texts.push(cause);
+            }
+        }
+        texts
+    }
+
     /// Whether something fails here that did not fail in `earlier`.
     pub(super) fn is_worse_than(&self, earlier: &Self) -> bool {
         self.failure.is_some()

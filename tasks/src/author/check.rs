@@ -7,15 +7,13 @@ use base::{Finding, Result, files, problem};
 use bundle::manifest::Manifest;
 use bundle::pack::Contents;
 use bundle::scaffold::Features;
-use installer::{Context, Host, HostChoice};
+use installer::{Context, Host};
 use layers::{Layer, Repair, Tree};
+use profiles::ProfileManifest;
 use profiles::names::MANIFEST;
-use profiles::{Policy, ProfileManifest, Stack, open};
 use resolver::Version;
-use runtime::{Report, RowStatus};
 
 use super::packages;
-use crate::trial::Trial;
 
 /// Scaffolds are written for the newest host in the store, or else for this one.
 const OLDEST_HOST: &str = "0.1.0-rc.8";
@@ -55,35 +53,6 @@ pub fn check(context: &Context, path: &Path, fix: bool) -> Result<Vec<Finding>> 
         }
     }
     Ok(findings)
-}
-
-/// Boots each package as it would be packed, on the host that the checks use, and reports the rows that
-/// are not the host's own.
-pub fn boot(context: &Context, path: &Path) -> Result<Report> {
-    let mut all = Report::default();
-    for project in packages::projects(path)? {
-        let report = boot_one(context, &project)?;
-        let rows = [all.rows, report.rows.clone()].concat();
-        all = Report { rows, failure: all.failure.or(report.failure.clone()), ..report };
-    }
-    Ok(all)
-}
-
-fn boot_one(context: &Context, project: &Path) -> Result<Report> {
-    let host = Host::newest(context).map_or("minimal".to_owned(), |host| host.version.to_string());
-    let trial = Trial::new(context, HostChoice::parse(&host, project)?, Policy::INSTALL)?;
-    let hosts_own: Vec<_> = Stack::of_bundles(&open::layers(&trial.profile)?, None)
-        .tree()
-        .rows()
-        .into_iter()
-        .filter_map(|row| row.id)
-        .collect();
-    trial.add(&[packages::published_spec(project, &trial.profile.context.home.join("packed"))?], &[])?;
-    let mut report = trial.probe(&[], None)?;
-    report.rows.retain(|row| {
-        !hosts_own.contains(&row.id) || !matches!(row.state, RowStatus::Active | RowStatus::Disabled)
-    });
-    Ok(report)
 }
 
 /// What a package is checked against: the newest host in the store, and its rows.

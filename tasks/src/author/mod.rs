@@ -1,5 +1,6 @@
 //! An author's path: scaffold, check, pack, publish.
 
+mod boot;
 mod check;
 mod pack;
 mod packages;
@@ -7,6 +8,7 @@ mod publish;
 
 pub use bundle::scaffold::{Features, tool_name};
 
-pub use self::check::{boot, check, scaffold};
+pub use self::boot::boot;
+pub use self::check::{check, scaffold};
 pub use self::pack::{PackOptions, Packed, pack};
 pub use self::publish::{PublishOptions, Published, publish, search};

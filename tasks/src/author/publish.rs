@@ -6,20 +6,23 @@ use std::sync::Arc;
 use base::{Result, problem, text};
 use bundle::manifest::Manifest;
 use installer::Context;
+use profiles::TrialKind;
 use registry_client::{Options, Registry, Release, SearchHit};
 use resolver::Range;
 
+use super::boot;
 use super::pack::{PackOptions, Packed, identity, npm_project, pack, run_scripts};
 
 const KEYWORD: &str = "dsh-plugin";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct PublishOptions {
     pub pack: PackOptions,
     pub tag: Option<String>,
     pub access: Option<String>,
     pub otp: Option<String>,
     pub dry_run: bool,
+    pub trial: TrialKind,
 }
 
 pub struct Published {
@@ -45,6 +48,13 @@ pub fn publish(context: &Context, dir: &Path, options: &PublishOptions) -> Resul
     {
         return Err(problem!("{version} is older than {latest}, which `latest` points at")
             .hint("raise `version` in package.json, or name a tag for it with --tag"));
+    }
+    if options.trial != TrialKind::Skipped {
+        let findings = boot::prove(context, &manifest, dir, options.trial).into_iter();
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            findings.partition(|it| it.is_error() || options.pack.strict);
+        warnings.iter().for_each(|warning| context.reporter.warn(&warning.problem));
+        context.fail_on(errors.into_iter().map(|error| error.problem))?;
     }
     let tag = tag.unwrap_or("latest".to_owned());
     if options.dry_run {

@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use base::{Result, files};
+use base::{Result, files, platform};
 use installer::Host;
-use layers::{Dialect, Layer, secrets};
+use layers::Dialect;
 use profiles::{Profile, View, names};
 
-use super::reporter::Purpose;
+use super::secrets::Secrets;
 use super::surroundings;
 
 pub fn profile(
     view: &View,
     host: &Host,
     one_offs: &[PathBuf],
-    purpose: Purpose,
+    secrets: &mut Secrets,
     copy: &Profile,
 ) -> Result<()> {
     let (original, Profile { dir, context, .. }) = (&view.profile, copy);
@@ -27,34 +27,62 @@ pub fn profile(
     surroundings::bring(view, host, one_offs, copy)?;
     names::FIXED.iter().try_for_each(|name| files::remove(&dir.join(name)))?;
 
-    let blank = |bytes: &[u8], file: &Path| -> Result<Vec<u8>> {
-        Ok(match purpose {
-            Purpose::Try => secrets::blank(&Layer::parse("", file, bytes, Dialect::default())?).into(),
-            Purpose::Check => bytes.to_vec(),
-        })
-    };
     let layers = view.files.layer_names()?;
     for (name, bytes) in &view.files.files {
-        let bytes = if layers.contains(name) { &blank(bytes, &original.dir.join(name))? } else { bytes };
+        let file = original.dir.join(name);
+        let bytes = if layers.contains(name) { &secrets.layer(bytes, &file, view.dialect)? } else { bytes };
         unlink_folders(dir, name, &is_wanted)?;
         files::write_cache(&dir.join(name), bytes)?;
     }
     let home_patch = original.context.home_patch();
     if let Some(bytes) = files::read_optional(&home_patch)? {
-        files::write_cache(&context.home_patch(), &blank(&bytes, &home_patch)?)?;
-    }
-    if purpose == Purpose::Check {
-        copy_variables(&original.context.home, &context.home)?;
+        files::write_cache(&context.home_patch(), &secrets.layer(&bytes, &home_patch, view.dialect)?)?;
     }
     Ok(())
 }
 
-/// dsh reads the home's .env and, over it, that of the folder it runs in. A trial runs in its home.
-fn copy_variables(home: &Path, trial_home: &Path) -> Result<()> {
-    // A Python project's .env is often a folder.
-    let sources = [home.join(".env"), ".env".into()].into_iter().filter(|file| file.is_file());
-    let contents: Vec<_> = sources.map(|file| files::read(&file)).collect::<Result<_>>()?;
-    Ok(files::write_cache(&trial_home.join(".env"), &contents.join(&b'\n'))?)
+/// The `--patch` files to boot with: each itself, or a copy if the trial is to see it otherwise.
+pub fn one_offs(
+    one_offs: &[PathBuf],
+    dialect: Dialect,
+    secrets: &mut Secrets,
+    copy: &Profile,
+) -> Result<Vec<PathBuf>> {
+    let mut patches = Vec::new();
+    for (number, file) in one_offs.iter().enumerate() {
+        let bytes = files::read(file)?;
+        let (seen, twin) =
+            (secrets.layer(&bytes, file, dialect)?, copy.context.home.join(format!("patch-{number}.yml")));
+        if seen != bytes {
+            files::write_cache(&twin, &seen)?;
+        }
+        patches.push(if seen == bytes { file.clone() } else { twin });
+    }
+    Ok(patches)
+}
+
+/// Copies the user's settings, credentials and .env files. Returns the folder below `root` to run in.
+pub fn settings(home: &Path, secrets: &mut Secrets, copy: &Profile, root: &Path) -> Result<PathBuf> {
+    let (own_home, current_dir) = (&copy.context.home, root.join("current folder"));
+    fs_err::create_dir_all(&current_dir)?;
+    let sources =
+        ["settings.yaml", ".credentials.yaml", ".env"].map(|name| (home.join(name), own_home.join(name)));
+    for (from, to) in sources.into_iter().chain([(".env".into(), current_dir.join(".env"))]) {
+        // A Python project's .env is often a folder.
+        if !from.is_file() {
+            continue;
+        }
+        let bytes = files::read(&from)?;
+        let seen = match from.file_name().and_then(|name| name.to_str()) {
+            Some(".env") => secrets.assignments(&bytes),
+            Some(".credentials.yaml") => secrets.credentials(&bytes, &from),
+            _ => secrets.settings(&bytes, &from),
+        };
+        files::write_cache(&to, &seen)?;
+        // The host refuses credentials that others can read.
+        platform::set_mode(&to, platform::mode(&from.metadata()?))?;
+    }
+    Ok(current_dir)
 }
 
 /// Makes copies of the linked folders on the way to `name`, since a write would go through them.

@@ -6,18 +6,9 @@ use std::sync::Arc;
 use base::{Code, Problem};
 use installer::Reporter;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    /// To run other people's packages, which must not see the user's secrets.
-    Try,
-    /// To see whether a profile boots, which may take its secrets. Its static problems are told elsewhere.
-    Check,
-}
-
 pub struct TrialReporter {
     pub users: Arc<dyn Reporter>,
     pub home: PathBuf,
-    pub purpose: Purpose,
 }
 
 impl TrialReporter {
@@ -47,7 +38,7 @@ impl Reporter for TrialReporter {
     }
 
     fn warn(&self, problem: &Problem) {
-        if self.purpose == Purpose::Try && problem.code != Code::OnlyUnderDshpin {
+        if problem.code != Code::OnlyUnderDshpin {
             self.users.warn(&self.retold(problem));
         }
     }

@@ -3,18 +3,11 @@
 //! can be put at the same relative path.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use base::{Result, files, platform};
 use installer::Host;
 use profiles::{Profile, Stack, State, View, checks};
-
-pub(super) fn home_within(folder: &Path, users_home: &Path) -> PathBuf {
-    folder
-        .components()
-        .chain(users_home.components().filter(|it| matches!(it, Component::Normal(_))))
-        .collect()
-}
 
 pub(super) fn bring(view: &View, host: &Host, one_offs: &[PathBuf], copy: &Profile) -> Result<()> {
     let (original, stack) = (&view.profile, Stack::of(view, one_offs));

@@ -1,90 +1,57 @@
-//! Making a throwaway profile, and booting it.
+//! The throwaway profile of `try`, for other people's packages.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
 use base::{Result, files};
-use installer::{Context, Host, HostChoice};
-use layers::{Dialect, Map, Repair, Value, yaml};
+use installer::{Context, HostChoice};
+use layers::{Map, Value, yaml};
 use profiles::names::MANIFEST;
-use profiles::{Edit, Intent, Mode, Mount, Policy, Profile, Stack, View, open, plan};
-use runtime::interrupt::Tidy;
-use runtime::{MinimalHost, Report, ToolCall};
-use tempfile::TempDir;
+use profiles::{Edit, Intent, Mode, Mount, Policy, Profile, Stack, open, plan};
+use runtime::{Launch, MinimalHost, Probe, ToolCall};
 
-use super::reporter::{Purpose, TrialReporter};
-use super::{copy, surroundings};
+use super::copy;
+use super::folder::Folder;
+use super::run::{FULL_TIMEOUT, Outcome, retell};
+use super::secrets::{Secrets, Treatment};
 use crate::boot::{self, BootOptions};
 use crate::sync;
 
-const BOOT_TIMEOUT: Duration = Duration::from_secs(60);
 const WEB_SERVER: &str = "@deepseek-ai/dsh-host-webserver";
 
 pub struct Trial {
     pub profile: Profile,
-    purpose: Purpose,
+    /// The variables that its host gets beyond those that any program needs.
+    pub variables: Vec<String>,
     policy: Policy,
-    _home: Tidy<Home>,
-}
-
-struct Home(TempDir);
-
-impl Drop for Home {
-    fn drop(&mut self) {
-        // After a signal, an install may still be writing there.
-        _ = (0..50).any(|_| files::remove(self.0.path()).is_ok());
-    }
+    _folder: Folder,
 }
 
 impl Trial {
     /// A new profile on some host; on dsh it is the web profile.
     pub fn new(context: &Context, choice: HostChoice, policy: Policy) -> Result<Self> {
-        let trial = Self::empty(context, "web", files::absolute(".")?, Purpose::Try, policy)?;
+        let trial = Self::empty(context, "web", files::absolute(".")?, policy)?;
         trial.change([Edit::UseHost { choice, refresh: false }])?;
         Ok(trial)
     }
 
-    /// A copy of a profile, in a home with no .credentials.yaml.
-    pub fn of(original: &Profile, one_offs: &[PathBuf], purpose: Purpose, policy: Policy) -> Result<Self> {
+    /// A copy of a profile without its secrets, in a home with no settings or credentials.
+    pub fn of(original: &Profile, policy: Policy) -> Result<Self> {
         let view = open::whole(original, Mode::Sync)?;
         let host = view.host.clone().map_or_else(|| plan::host_of(original), Ok)?;
-        Self::of_view(&view, &host, one_offs, purpose, policy)
-    }
-
-    pub(crate) fn of_view(
-        view: &View,
-        host: &Host,
-        one_offs: &[PathBuf],
-        purpose: Purpose,
-        policy: Policy,
-    ) -> Result<Self> {
-        let original = &view.profile;
-        let trial =
-            Self::empty(&original.context, &original.name, original.origin().to_owned(), purpose, policy)?;
-        copy::profile(view, host, one_offs, purpose, &trial.profile)?;
+        let trial = Self::empty(&original.context, &original.name, original.origin().to_owned(), policy)?;
+        copy::profile(&view, &host, &[], &mut Secrets::new(Treatment::Blank), &trial.profile)?;
         Ok(trial)
     }
 
-    fn empty(
-        context: &Context,
-        name: &str,
-        original: PathBuf,
-        purpose: Purpose,
-        policy: Policy,
-    ) -> Result<Self> {
-        let guard = Tidy::new(|| Ok(Home(tempfile::Builder::new().prefix("dshpin-").tempdir()?)))?;
-        let folder = guard.with(|home| home.0.path().to_owned());
-        base::platform::set_mode(&folder, 0o700)?;
-        let home = surroundings::home_within(&folder, &context.home);
-        fs_err::create_dir_all(&home)?;
-        let reporter =
-            Arc::new(TrialReporter { users: context.reporter.clone(), home: home.clone(), purpose });
-        let profile = Profile {
-            original: Some(original),
-            ..Profile::new(&Context { home, reporter, ..context.clone() }, name)?
-        };
-        Ok(Self { profile, purpose, policy: Policy { dry_run: false, ..policy }, _home: guard })
+    fn empty(context: &Context, name: &str, original: PathBuf, policy: Policy) -> Result<Self> {
+        let folder = Folder::new()?;
+        let profile = folder.profile(context, name, original)?;
+        Ok(Self {
+            profile,
+            variables: Vec::new(),
+            policy: Policy { dry_run: false, ..policy },
+            _folder: folder,
+        })
     }
 
     /// Adds packages and mounts them, be they bundles or plain plugins.
@@ -118,9 +85,9 @@ impl Trial {
     /// The `--patch` files to boot with. The last keeps web servers off the address of the profile
     /// that is running, unless the app's arguments ask for it.
     pub fn patches(&self, one_offs: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let one_offs: Vec<_> =
-            one_offs.iter().enumerate().map(|(n, file)| self.readable(n, file)).collect::<Result<_>>()?;
         let host = sync::sync(&self.profile, Mode::Sync, self.policy)?;
+        let one_offs =
+            copy::one_offs(one_offs, host.dialect(), &mut Secrets::new(Treatment::Keep), &self.profile)?;
         let tree = Stack::of(&open::on(&self.profile, &host)?, &one_offs).tree();
         let servers = tree.rows().into_iter().filter(|row| row.name == Some(WEB_SERVER));
         let entries = servers.filter_map(|row| {
@@ -137,30 +104,29 @@ impl Trial {
         Ok(one_offs.into_iter().chain([file]).collect())
     }
 
-    /// Boots, reports each row, makes the call if the host came up, and stops.
-    pub fn probe(&self, one_offs: &[PathBuf], call: Option<&ToolCall>) -> Result<Report> {
-        let options = BootOptions { patches: self.patches(one_offs)?, ..BootOptions::default() };
-        let mut boot = boot::prepare(&self.profile, &options, self.policy)?;
-        boot.launch.hides_credentials = self.purpose == Purpose::Try;
-        self.profile.context.reporter.progress(&format!("booting {}", boot.host), 0, 0);
-        if boot.host.is_dsh() {
-            return boot.launch.probe(call, BOOT_TIMEOUT);
-        }
-        let mut host = MinimalHost::start_quiet(&boot.launch)?;
-        let mut report = host.mount(&boot::rows(&self.profile, &options.patches)?)?;
-        if report.is_up() {
-            report.answer = call.map(|call| host.call(call)).transpose()?;
-        }
-        Ok(report)
+    /// Keeps the user's other variables from its host.
+    pub(crate) fn restrict(&self, launch: &Launch) -> Launch {
+        Launch { only_variables: Some(self.variables.clone()), ..launch.clone() }
     }
 
-    /// A `--patch` file, or its repaired copy if a boot would rewrite it.
-    fn readable(&self, number: usize, file: &Path) -> Result<PathBuf> {
-        let Some(repair) = Repair::of(&files::read(file)?, Dialect::default()) else {
-            return Ok(file.to_owned());
-        };
-        let copy = self.profile.context.home.join(format!("patch-{number}.yml"));
-        files::write_cache(&copy, repair.text.as_bytes())?;
-        Ok(copy)
+    /// Boots, reports each row, makes the call if the host came up, and stops.
+    pub fn probe(&self, one_offs: &[PathBuf], call: Option<&ToolCall>) -> Result<Outcome> {
+        let options = BootOptions { patches: self.patches(one_offs)?, ..BootOptions::default() };
+        let boot = boot::prepare(&self.profile, &options, self.policy)?;
+        self.profile.context.reporter.progress(&format!("booting {}", boot.host), 0, 0);
+        let stack = Stack::of(&open::on(&self.profile, &boot.host)?, &options.patches);
+        let launch = self.restrict(&boot.launch);
+        let mut report;
+        if boot.host.is_dsh() {
+            report = Probe { call: call.cloned(), timeout: FULL_TIMEOUT, ..Probe::default() }.run(&launch)?;
+        } else {
+            let mut host = MinimalHost::start_quiet(&launch)?;
+            report = host.mount(&boot::rows(&self.profile, &options.patches)?)?;
+            if report.is_up() {
+                report.answer = call.map(|call| host.call(call)).transpose()?;
+            }
+        }
+        retell(&mut report, &Secrets::new(Treatment::Keep).masker(), &[]);
+        Ok(Outcome { report, tree: stack.tree() })
     }
 }

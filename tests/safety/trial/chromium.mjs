@@ -1,0 +1,29 @@
+// node chromium.mjs PLAYWRIGHT_MODULES CHROMIUM URL: prints "works" or "blank", as a user would find the page.
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+const [modules, executablePath, address] = process.argv.slice(2);
+const { chromium } = createRequire(import.meta.url)(join(modules, "playwright-core"));
+
+const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
+const page = await browser.newPage();
+
+// Some faults show only if the host's own scripts arrive first. Those marked `immediately` always come before.
+await page.route(/\/plugins\/(?!@deepseek-ai\/).*client\.js/, async (route) => {
+  await page.waitForFunction((asked) => {
+    const { entries } = Reflect.get(globalThis, "__DSH_BOOT__");
+    if (entries.some(({ url, immediately }) => immediately && asked.endsWith(url))) return true;
+    const hosts = entries.filter(({ id }) => id.startsWith("@deepseek-ai/"));
+    return hosts.every(({ url }) => performance.getEntriesByName(location.origin + url).length > 0);
+  }, route.request().url());
+  await route.continue();
+});
+
+await page.goto(address, { waitUntil: "commit" });
+const verdict = await page.waitForFunction(() => {
+  const splash = document.querySelector("[data-dsh-boot]");
+  if (splash) return splash.textContent.includes("Failed to load plugins") && "blank";
+  return document.querySelector("#root > *") && "works";
+});
+console.log(await verdict.jsonValue());
+await browser.close();
