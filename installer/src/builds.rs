@@ -70,8 +70,8 @@ pub fn run_scripts(
             Ok(Some(node)) => node,
             _ => context.node(NodeNeed::Minimal, &fetcher.project.dir)?,
         };
-        let script =
-            Script { dir, event, command, package, node: Some(&node), extra_bins: &[], show_output: false };
+        let settings = &fetcher.registry.script_variables()?;
+        let script = Script { dir, event, command, package, node: Some(&node), settings, show_output: false };
         runtime::run_script(script).map_err(|problem| problem.of_package(&owner.name))?;
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use base::{Code, Result, files, platform, problem};
@@ -20,8 +20,8 @@ pub struct Script<'a> {
     /// The package's manifest.
     pub package: &'a Value,
     pub node: Option<&'a Node>,
-    /// Folders for PATH, after the package's own.
-    pub extra_bins: &'a [PathBuf],
+    /// The user's npm settings, as variables.
+    pub settings: &'a [(String, String)],
     /// Sends the output to standard error; otherwise only a failure shows its end.
     pub show_output: bool,
 }
@@ -51,7 +51,7 @@ impl Script<'_> {
     fn to_command(&self) -> Result<Command> {
         let dir = files::absolute(self.dir)?;
         let mut command = shell(self.command);
-        command.current_dir(&dir).stdin(Stdio::null());
+        command.current_dir(&dir).stdin(Stdio::null()).envs(self.settings.iter().cloned());
         command.env("npm_lifecycle_event", self.event).env("npm_lifecycle_script", self.command);
         command.env("npm_package_json", dir.join("package.json")).env("INIT_CWD", env::current_dir()?);
         for field in ["name", "version", "config", "engines", "bin"] {
@@ -59,7 +59,6 @@ impl Script<'_> {
         }
 
         let mut path: Vec<_> = dir.ancestors().map(|dir| dir.join("node_modules").join(".bin")).collect();
-        path.extend_from_slice(self.extra_bins);
         if let Some(node) = self.node {
             command.env("NODE", &node.path).env("npm_node_execpath", &node.path);
             path.extend(node.path.parent().map(Path::to_owned));
@@ -143,14 +142,13 @@ mod tests {
 
     fn run(dir: &Path, command: &str, node: Option<&Node>) -> Result<()> {
         let package = json!({ "name": "addon", "version": "1.0.0", "config": { "port": 80 } });
-        let extra_bins = &["/extra".into()];
         run_script(Script {
             dir,
             event: "install",
             command,
             package: &package,
             node,
-            extra_bins,
+            settings: &[],
             show_output: false,
         })
     }
@@ -171,7 +169,7 @@ mod tests {
         let seen = fs_err::read_to_string(dir.join("seen")).unwrap().replace(root.to_str().unwrap(), "~");
         assert!(seen.starts_with("install addon 80 ~/node_modules/a b&中/node_modules/.bin:"), "{seen}");
         assert!(seen.contains(":~/node_modules/.bin:"), "{seen}");
-        assert!(seen.contains(":/extra:~/bin:~/lib/node_modules/npm/node_modules/@npmcli/"), "{seen}");
+        assert!(seen.contains(":~/bin:~/lib/node_modules/npm/node_modules/@npmcli/"), "{seen}");
     }
 
     #[test]

@@ -115,6 +115,21 @@ fn what_is_wrong_in_npmrc_matters_only_where_it_is_used() {
 }
 
 #[test]
+fn a_build_gets_the_settings_of_npmrc_and_none_of_its_credentials() {
+    let sandbox = Sandbox::new();
+    let script = r#"node -e "fs.writeFileSync('seen', JSON.stringify(process.env))""#;
+    sandbox.publish(Package::new("native", "1.0.0").set("/scripts/install", script));
+    sandbox.write(
+        ".npmrc",
+        "nodedir=/opt/node\nsharp-binary-host=mine\n//example.com/:_authToken=hunter2\n_auth=hunter2\n",
+    );
+    sandbox.plugin("add native --allow-build native").ok();
+    let seen = sandbox.read_json(sandbox.web("node_modules/native/seen"));
+    assert_eq!([&seen["npm_config_nodedir"], &seen["npm_config_sharp_binary_host"]], ["/opt/node", "mine"]);
+    assert!(!seen.to_string().contains("hunter2"));
+}
+
+#[test]
 fn a_proxy_may_speak_socks() {
     let sandbox = with_greeter();
     let proxy = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -82,10 +82,8 @@ pub(super) fn run_scripts(
 ) -> Result<()> {
     let manifest = Manifest::read(dir)?;
     let scripts: Vec<_> = events.iter().filter_map(|event| Some((event, manifest.script(event)?))).collect();
-    if scripts.is_empty()
-        || options.ignore_scripts
-        || context.registry(&npm_project(dir)).setting("ignore-scripts")? == Some("true")
-    {
+    let registry = context.registry(&npm_project(dir));
+    if scripts.is_empty() || options.ignore_scripts || registry.setting("ignore-scripts")? == Some("true") {
         return Ok(());
     }
     for (event, command) in scripts {
@@ -97,7 +95,7 @@ pub(super) fn run_scripts(
             command,
             package: &manifest.json,
             node: node.as_ref(),
-            extra_bins: &[],
+            settings: &registry.script_variables()?,
             show_output: true,
         };
         let hint = if manifest.lacks_build_tools() {
