@@ -1,5 +1,6 @@
 //! Where a command works, and whom it tells.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -29,6 +30,10 @@ pub struct Context {
     pub store: Store,
     pub network: Network,
     pub registry_url: Option<String>,
+    /// pnpm's settings from the command line, by their names in .npmrc. They go before those in files.
+    pub settings: BTreeMap<String, String>,
+    /// The command stands in for pnpm, so the host that called it may be holding the profile's lock.
+    pub is_called_by_host: bool,
     pub reporter: Arc<dyn Reporter>,
 }
 
@@ -38,7 +43,21 @@ impl Context {
         let home = home.ok_or_else(|| problem!("there is no home folder").hint("set DSH_HOME"))?;
         let store_root = Self::folder_in("DSHPIN_STORE").unwrap_or(home.join("dshpin").join("store"));
         let store = Store::new(&store_root);
-        Ok(Self { home, store_root, store, network: Network::Online, registry_url: None, reporter })
+        Ok(Self {
+            home,
+            store_root,
+            store,
+            network: Network::Online,
+            registry_url: None,
+            settings: BTreeMap::new(),
+            is_called_by_host: false,
+            reporter,
+        })
+    }
+
+    /// The same context for another home and store.
+    pub fn at(self, home: PathBuf, store_root: PathBuf) -> Self {
+        Self { home, store: Store::new(&store_root), store_root, ..self }
     }
 
     /// The folder that an environment variable names, unless it is blank.
@@ -67,6 +86,7 @@ impl Context {
             cache: self.store.metadata(),
             registry: self.registry_url.clone(),
             over_scopes: false,
+            settings: self.settings.clone(),
             network: self.network,
         }
     }
@@ -92,7 +112,7 @@ impl Context {
 
     /// A Node that will do, downloaded if this machine has none.
     pub fn node(&self, need: NodeNeed, project: &Path) -> Result<Node> {
-        if let Some(node) = Node::find(need, &self.store.runtime())? {
+        if let Some(node) = Node::find(need.clone(), &self.store.runtime())? {
             return Ok(node);
         }
         let registry = self.registry(project);

@@ -7,6 +7,7 @@ mod npmrc;
 mod publish;
 mod search;
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -42,6 +43,8 @@ pub struct Options {
     pub registry: Option<String>,
     /// `registry` replaces those of scopes too.
     pub over_scopes: bool,
+    /// By their names in .npmrc. They go before those in files and the environment.
+    pub settings: BTreeMap<String, String>,
     pub network: Network,
 }
 
@@ -84,7 +87,7 @@ impl Registry {
     }
 
     /// Where npm registries usually keep a tarball.
-    fn usual_tarball_url(&self, name: &str, version: &Version) -> Result<Url> {
+    pub fn usual_tarball_url(&self, name: &str, version: &Version) -> Result<Url> {
         let unscoped = name.rsplit('/').next().unwrap_or(name);
         parse_url(&format!("{}{name}/-/{unscoped}-{version}.tgz", self.url_for(name)?))
     }

@@ -112,3 +112,13 @@ fn the_default_host_is_the_homes_then_the_one_on_path_then_the_newest_whole_one(
     chosen(Some("0.1.2")).ok().says(&["+ host 0.1.2"]);
     chosen(Some("0.1.5")).exits(1).says(&["cannot serve all of dsh 0.1.5"]);
 }
+
+#[test]
+fn links_from_before_a_newer_host_do_not_choose_the_default() {
+    let sandbox = Sandbox::new();
+    sandbox.publish_host("0.1.7");
+    Package::new("@deepseek-ai/dsh", HOST)
+        .write_to(&sandbox.home.join("profiles/node_modules/@deepseek-ai/dsh"));
+    sandbox.write(sandbox.home.join("settings.yaml.imported"), "{}");
+    sandbox.plugin("install").ok().says(&["+ host 0.1.7"]);
+}

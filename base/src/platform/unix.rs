@@ -55,6 +55,22 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     fs_err::File::open(folder)?.sync_all()
 }
 
+/// Whether a process started this one, directly or through others.
+pub fn is_ancestor(pid: u32) -> bool {
+    const DEEPEST: usize = 64;
+    let parents = std::iter::successors(parent_of(std::process::id()), |child| parent_of(*child));
+    parents.take(DEEPEST).any(|parent| parent == pid)
+}
+
+fn parent_of(pid: u32) -> Option<u32> {
+    if cfg!(target_os = "linux") {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+        return status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok();
+    }
+    let ps = Command::new("/bin/ps").args(["-o", "ppid=", "-p", &pid.to_string()]).output().ok()?;
+    String::from_utf8_lossy(&ps.stdout).trim().parse().ok()
+}
+
 pub fn is_running(pid: u32) -> bool {
     let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
     let Some(pid) = pid else { return false };

@@ -64,6 +64,11 @@ pub fn sync_folder(_: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// Windows keeps no tree of processes, so any that runs may have started this one.
+pub fn is_ancestor(pid: u32) -> bool {
+    is_running(pid)
+}
+
 pub fn is_running(pid: u32) -> bool {
     // SAFETY: the handle is new, or null.
     let opened = unsafe {

@@ -190,9 +190,15 @@ impl Search {
         }
         output::show(&hits, self.json, |text, hits| {
             for hit in hits {
-                text.add(BOLD, &hit.name).line(PLAIN, format!(" {}", hit.version));
+                text.add(BOLD, &hit.name).line(
+                    PLAIN,
+                    hit.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default(),
+                );
                 if !hit.description.is_empty() {
                     text.wrapped(PLAIN, 2, &hit.description);
+                }
+                if let Some(spec) = &hit.spec {
+                    text.line(output::DIM, format!("  add: {spec}"));
                 }
             }
         })

@@ -1,7 +1,7 @@
 //! The host for a profile that pins none.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base::{Code, Remedy, Result, files, problem};
 use bundle::manifest::Manifest;
@@ -20,8 +20,7 @@ impl Hosts<'_> {
     pub fn default(&self, in_use: impl FnOnce() -> Vec<Host>) -> Result<Host> {
         let newest_in_use =
             || in_use().into_iter().filter(|host| host.kind == HostKind::Dsh).map(|host| host.version).max();
-        let of_home =
-            version_at(&self.context.home.join("profiles/node_modules").join(DSH)).or_else(newest_in_use);
+        let of_home = version_in_links(&self.context.home).or_else(newest_in_use);
         let mut preferred = of_home.clone().or_else(version_on_path);
         if preferred.is_none() && self.context.network == Network::Offline {
             preferred = Host::newest(self.context).map(|host| host.version);
@@ -61,6 +60,17 @@ impl Hosts<'_> {
         );
         Err(problem.or_code(Code::IncompleteHost).hint("use another registry").remedy(Remedy::UseHost))
     }
+}
+
+/// The host that last linked its packages into the home. From 0.1.7 none does, so once such a host has
+/// left its traces, the links tell of the past.
+fn version_in_links(home: &Path) -> Option<Version> {
+    let has_manager = |profile: &PathBuf| profile.join(".plugin-manager").exists();
+    let profiles = home.join("profiles");
+    if home.join("settings.yaml.imported").exists() || files::children(&profiles).iter().any(has_manager) {
+        return None;
+    }
+    version_at(&profiles.join("node_modules").join(DSH))
 }
 
 fn version_at(package: &Path) -> Option<Version> {

@@ -122,7 +122,7 @@ impl Host {
     }
 
     pub fn node_need(&self) -> NodeNeed {
-        if self.is_dsh() { NodeNeed::Dsh } else { NodeNeed::Minimal }
+        if self.is_dsh() { NodeNeed::of_dsh(&self.modules().join(DSH)) } else { NodeNeed::Minimal }
     }
 
     pub fn for_checks(&self) -> bundle::check::Host {

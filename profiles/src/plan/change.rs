@@ -61,7 +61,9 @@ impl<'a> Change<'a> {
 
     /// A fetcher for the packages of `files`. `disk` has the files that are not in their places yet.
     pub fn fetcher(&self, files: &Snapshot, disk: Files, pins: &Graph) -> Result<Arc<Fetcher>> {
-        let Workspace { approvals, patches, members, minimum_age, .. } = Workspace::of(files)?;
+        let workspace = Workspace::of(files)?;
+        let minimum_age = workspace.minimum_age(&self.profile.context);
+        let Workspace { approvals, patches, members, .. } = workspace;
         let patch = |(selector, name): (String, String)| {
             let text = files.text(&name)?.ok_or_else(|| missing(&files.dir.join(&name)))?.into_owned();
             Ok(PackagePatch { selector, file: self.profile.origin().join(name), text })

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base::{Code, Result, problem};
 use bundle::manifest::is_host_package;
+use installer::Context;
 use jiff::{SignedDuration, Timestamp};
 use layers::{Value, yaml};
 use resolver::{MinimumAge, Overrides, Spec};
@@ -21,7 +22,8 @@ pub struct Workspace {
     /// From `NAME[@RANGE]` to a patch file in the profile.
     pub patches: BTreeMap<String, String>,
     pub approvals: Approvals,
-    pub minimum_age: Option<MinimumAge>,
+    /// For how many minutes a release is held back, and the packages that are not.
+    release_age: (f64, Vec<String>),
     /// Folders, or `folder/*`, whose packages a `workspace:` spec may name.
     pub members: Vec<String>,
 }
@@ -109,12 +111,18 @@ impl Workspace {
                 everything: setting("dangerouslyAllowAllBuilds").as_bool() == Some(true),
                 direct: dependencies.values().filter_map(|edge| Spec::parse(&edge.spec).ok()).collect(),
             },
-            minimum_age: (minutes > 0.0).then(|| MinimumAge {
-                now: Timestamp::now(),
-                age: SignedDuration::from_secs((minutes * 60.0) as i64),
-                exclude: strings("minimumReleaseAgeExclude"),
-            }),
+            release_age: (minutes, strings("minimumReleaseAgeExclude")),
             members: strings("packages"),
         })
+    }
+
+    /// The file's `minimumReleaseAge`, unless the command line has one.
+    pub fn minimum_age(&self, context: &Context) -> Option<MinimumAge> {
+        let (minutes, mut exclude) = self.release_age.clone();
+        let given = context.settings.get("minimum-release-age").and_then(|text| text.parse().ok());
+        let minutes = given.unwrap_or(minutes);
+        exclude.extend(context.settings.get("minimum-release-age-exclude").cloned());
+        let age = SignedDuration::from_secs((minutes * 60.0) as i64);
+        (minutes > 0.0).then(|| MinimumAge { now: Timestamp::now(), age, exclude })
     }
 }

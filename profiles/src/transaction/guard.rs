@@ -20,6 +20,8 @@ pub struct Guard {
     dir: PathBuf,
     /// The profile's folder was made for this change, and goes again if nothing is committed.
     made_dir: bool,
+    /// package.json.lock is that of the host that called this command, and stays.
+    is_borrowed: bool,
     _queue: FileLock,
     _store: FileLock,
 }
@@ -31,11 +33,16 @@ impl Guard {
             context.reporter.note(&format!("waiting for {whom} to finish with profile {}", profile.name))
         };
         let _store = context.hold_store()?;
-        let _queue = FileLock::exclusive(&profile.private("locks"), || waiting("another dshpin"))?;
+        let is_borrowed = context.is_called_by_host && is_callers(&profile.dir.join(DSH_LOCK));
+        // The dshpin at the front of the usual queue may itself be waiting for the host.
+        let queue = if is_borrowed { "borrowed-locks" } else { "locks" };
+        let _queue = FileLock::exclusive(&profile.private(queue), || waiting("another dshpin"))?;
         let made_dir = !files::is_taken(&profile.dir);
         fs_err::create_dir_all(&profile.dir)?;
-        take_dsh_lock(&profile.dir.join(DSH_LOCK), waiting)?;
-        let guard = Self { dir: profile.dir.clone(), made_dir, _queue, _store };
+        if !is_borrowed {
+            take_dsh_lock(&profile.dir.join(DSH_LOCK), waiting)?;
+        }
+        let guard = Self { dir: profile.dir.clone(), made_dir, is_borrowed, _queue, _store };
         // A kill in the middle of a take-over leaves its claim behind.
         for file in files::children(&profile.dir) {
             if file.extension().is_some_and(|end| end.to_string_lossy().starts_with(CLAIM)) {
@@ -48,11 +55,18 @@ impl Guard {
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        _ = std::fs::remove_file(self.dir.join(DSH_LOCK));
+        if !self.is_borrowed {
+            _ = std::fs::remove_file(self.dir.join(DSH_LOCK));
+        }
         if self.made_dir {
             _ = std::fs::remove_dir(&self.dir);
         }
     }
+}
+
+fn is_callers(lock: &Path) -> bool {
+    let owner = std::fs::read_to_string(lock).ok().and_then(|content| content.trim().parse().ok());
+    owner.is_some_and(platform::is_ancestor)
 }
 
 fn take_dsh_lock(lock: &Path, on_wait: impl FnOnce(&str)) -> Result<()> {

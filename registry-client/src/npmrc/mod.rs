@@ -30,6 +30,7 @@ pub struct Npmrc {
 impl Npmrc {
     pub fn load(options: &Options) -> Result<Self> {
         let mut settings = settings::load(&options.project)?;
+        settings.extend(options.settings.clone());
         settings.retain(|key, _| !(options.over_scopes && key.starts_with('@')));
         settings.extend(options.registry.clone().map(|url| ("registry".to_owned(), url)));
         let mut unusable = HashMap::new();

@@ -8,8 +8,6 @@ use js_semver::Version;
 use super::{Node, PROGRAM, Search, identify};
 
 const OFFICIAL: &str = "https://nodejs.org/dist";
-/// A release line that suits both hosts.
-const LINE: &str = "latest-v24.x";
 
 impl Search<'_> {
     /// Newest first.
@@ -37,9 +35,12 @@ impl Search<'_> {
 
     fn install(&self, get: &dyn Fn(&str) -> Result<Vec<u8>>) -> Result<Node> {
         let mirror = self.mirror.as_deref().unwrap_or(OFFICIAL).trim().trim_end_matches('/');
-        let sums = get(&format!("{mirror}/{LINE}/SHASUMS256.txt"))?;
+        let sums = get(&format!("{mirror}/latest-v{}.x/SHASUMS256.txt", self.need.line()))?;
         let (checksum, version) = listed_build(&String::from_utf8_lossy(&sums))
             .ok_or_else(|| problem!("SHASUMS256.txt lists no build for {}", target()))?;
+        if !self.need.accepts(&version) {
+            return Err(problem!("the newest that {mirror} has of that line is {version}"));
+        }
         let name = format!("node-v{version}-{}", target());
         let archive = get(&format!("{mirror}/v{version}/{name}{EXTENSION}"))?;
         if !base::sha256(&archive).eq_ignore_ascii_case(&checksum) {

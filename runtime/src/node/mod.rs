@@ -2,18 +2,19 @@
 
 mod download;
 mod identify;
+mod need;
 #[cfg(all(test, unix))]
 mod tests;
 
 use std::env;
 use std::ffi::OsString;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use base::{Code, Result, files, problem};
 use js_semver::Version;
 
 use identify::identify;
+pub use need::NodeNeed;
 
 const PROGRAM: &str = if cfg!(windows) { "node.exe" } else { "node" };
 
@@ -21,33 +22,6 @@ const PROGRAM: &str = if cfg!(windows) { "node.exe" } else { "node" };
 pub struct Node {
     pub path: PathBuf,
     pub version: Version,
-}
-
-/// The host that a Node must be able to run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NodeNeed {
-    Dsh,
-    Minimal,
-}
-
-impl NodeNeed {
-    fn accepts(self, node: &Node) -> bool {
-        let Version { major, minor, .. } = node.version;
-        match self {
-            Self::Dsh => major >= 24 || (major == 22 && minor >= 19),
-            // `module.register` came with 20.6.
-            Self::Minimal => (major, minor) >= (20, 6),
-        }
-    }
-}
-
-impl fmt::Display for NodeNeed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Dsh => "the dsh host needs Node ^22.19 or >=24",
-            Self::Minimal => "the minimal host needs Node >=20.6",
-        })
-    }
 }
 
 impl Node {
@@ -97,7 +71,7 @@ impl<'a> Search<'a> {
         if let Some(named) = &self.named {
             return self.check_named(named).map(Some);
         }
-        let suits = |node: &Node| self.need.accepts(node);
+        let suits = |node: &Node| self.need.accepts(&node.version);
         Ok(self.on_path().find(suits).or_else(|| self.downloaded().find(suits)))
     }
 
@@ -105,7 +79,7 @@ impl<'a> Search<'a> {
         let is_bare = named.components().count() == 1;
         let program = is_bare.then(|| self.programs(named).next()).flatten();
         let found = match identify(&program.unwrap_or(files::absolute(named)?), self.cache) {
-            Ok(node) if self.need.accepts(&node) => return Ok(node),
+            Ok(node) if self.need.accepts(&node.version) => return Ok(node),
             Ok(node) => format!("is Node {}", node.version),
             Err(problem) => format!("does not run as Node: {}", problem.message),
         };

@@ -5,10 +5,12 @@ mod check;
 mod pack;
 mod packages;
 mod publish;
+mod search;
 
 pub use bundle::scaffold::{Features, tool_name};
 
 pub use self::boot::boot;
 pub use self::check::{check, scaffold};
 pub use self::pack::{PackOptions, Packed, pack};
-pub use self::publish::{PublishOptions, Published, publish, search};
+pub use self::publish::{PublishOptions, Published, publish};
+pub use self::search::{Found, search};

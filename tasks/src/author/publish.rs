@@ -7,13 +7,11 @@ use base::{Result, problem, text};
 use bundle::manifest::Manifest;
 use installer::Context;
 use profiles::TrialKind;
-use registry_client::{Options, Registry, Release, SearchHit};
+use registry_client::{Options, Registry, Release};
 use resolver::Range;
 
 use super::boot;
 use super::pack::{PackOptions, Packed, identity, npm_project, pack, run_scripts};
-
-const KEYWORD: &str = "dsh-plugin";
 
 #[derive(Clone, Debug)]
 pub struct PublishOptions {
@@ -143,19 +141,4 @@ impl Target {
             _ => Ok(Self { registry, tag, access, otp }),
         }
     }
-}
-
-/// Bundles, which by custom have the `dsh-plugin` keyword.
-pub fn search(context: &Context, words: &str) -> Result<Vec<SearchHit>> {
-    let registry = context.registry(&base::files::absolute(".")?);
-    let mut hits = registry.search(format!("keywords:{KEYWORD} {words}").trim())?;
-    if hits.is_empty() {
-        // Smaller registries know no qualifiers, and may refuse a search for nothing.
-        hits = registry.search(words).unwrap_or_default();
-    }
-    let is_bundle = |hit: &SearchHit| {
-        hit.keywords.iter().any(|keyword| keyword == KEYWORD)
-            || hit.name.split(['@', '/', '-', '_', '.']).any(|word| word == "dsh")
-    };
-    Ok(hits.into_iter().filter(is_bundle).collect())
 }

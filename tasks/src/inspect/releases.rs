@@ -27,7 +27,7 @@ pub fn outdated(profile: &Profile) -> Result<Vec<Outdated>> {
     let (view, graph) = open(profile)?;
     let registry = profile.context.registry(&profile.dir);
     let mismatch = |manifest: &resolver::Manifest| view.host.as_ref()?.mismatch(manifest);
-    let minimum_age = Workspace::of(&view.files)?.minimum_age;
+    let minimum_age = Workspace::of(&view.files)?.minimum_age(&profile.context);
     let detail = if minimum_age.is_some() { Detail::Full } else { Detail::Abbreviated };
     let policy = Policy { minimum_age, misfit: Some(&|_, _, manifest| mismatch(manifest)), as_of: None };
 
