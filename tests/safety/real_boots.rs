@@ -154,7 +154,7 @@ fn a_boot_check_names_the_row_and_the_service_that_it_waits_for() {
     let source = "export const inject = ['database'];\nexport function apply() {}\n";
     sandbox.publish(Package::bundle("waiter", "1.0.0").file("index.js", source));
     sandbox.refuses("plugin --profile web add waiter --boot").says(&["waiter", "database"]);
-    sandbox.plugin("add waiter").ok();
+    sandbox.plugin("add waiter --no-boot").ok();
     sandbox.run("check --profile web --boot").exits(1).says(&["waiter", "database"]);
 }
 

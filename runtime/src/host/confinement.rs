@@ -57,3 +57,28 @@ fn restrict_thread(writable: &[PathBuf], port: u16) -> Result<()> {
 fn restrict_thread(_writable: &[PathBuf], _port: u16) -> Result<()> {
     Ok(())
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    #[ignore = "needs Linux 6.7 with Landlock"]
+    fn a_confined_program_writes_and_connects_only_where_it_may() {
+        let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let ports = listeners.each_ref().map(|listener| listener.local_addr().unwrap().port());
+        let script = "const [folder, port] = process.argv.slice(1);
+            try { fs.writeFileSync(`${folder}/file`, ''); } catch {}
+            net.connect(Number(port), '127.0.0.1', () => process.exit(0)).on('error', () => process.exit(1));";
+        for (place, is_allowed) in [true, false].into_iter().enumerate() {
+            let mut command = Command::new("node");
+            command.args(["-e", script]).arg(folders[place].path()).arg(ports[place].to_string());
+            let mut child = spawn(&mut command, &[folders[0].path().to_owned()], ports[0]).unwrap();
+            assert_eq!(child.wait().unwrap().success(), is_allowed);
+            assert_eq!(folders[place].path().join("file").exists(), is_allowed);
+        }
+    }
+}

@@ -94,6 +94,10 @@ pub fn why(profile: &Profile, name: &str) -> Result<Vec<Vec<String>>> {
     {
         found = chains(&host.pin()?.graph()?, name, "host");
     }
+    found.extend(
+        page_dependents(&view, &graph, name)
+            .map(|dependent| vec![profile.name.clone(), dependent, format!("{name} (in the web page)")]),
+    );
     if found.is_empty() {
         let unneeded = problem!("nothing in profile {} needs {name}", profile.name).code(Code::NotInProfile);
         return Err(
@@ -104,6 +108,15 @@ pub fn why(profile: &Profile, name: &str) -> Result<Vec<Vec<String>>> {
         );
     }
     Ok(found)
+}
+
+/// The profile's packages whose scripts say that they need a package's script.
+fn page_dependents(view: &View, graph: &Graph, name: &str) -> impl Iterator<Item = String> {
+    graph.roots.keys().filter_map(move |alias| {
+        let manifest = view.package(alias)?;
+        let injected = manifest.json["dsh"]["client"]["inject"].as_array()?;
+        if injected.iter().any(|it| it == name) { Some(graph.root(alias)?.key()) } else { None }
+    })
 }
 
 fn chains(graph: &Graph, name: &str, top: &str) -> Vec<Vec<String>> {

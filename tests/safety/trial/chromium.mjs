@@ -1,11 +1,13 @@
-// node chromium.mjs PLAYWRIGHT_MODULES CHROMIUM URL: prints "works" or "blank", as a user would find the page.
+// node chromium.mjs PLAYWRIGHT_MODULES URL: prints "works" or "blank", as a user would find the page.
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 
-const [modules, executablePath, address] = process.argv.slice(2);
+const [modules, address] = process.argv.slice(2);
 const { chromium } = createRequire(import.meta.url)(join(modules, "playwright-core"));
 
-const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
+const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
+const browser = await chromium.launch({ executablePath, channel: executablePath ? undefined : "chrome", args: ["--disable-quic"] });
 const page = await browser.newPage();
 
 // Some faults show only if the host's own scripts arrive first. Those marked `immediately` always come before.

@@ -20,11 +20,9 @@ fn client(name: &str, factory: &str) -> Package {
 
 fn works_in_chromium(sandbox: &Sandbox) -> bool {
     let mut web = sandbox.command("web --no-open --port 0").start();
-    let path = std::env::var_os("PATH").unwrap();
-    let chromium = std::env::split_paths(&path).map(|dir| dir.join("chromium")).find(|file| file.exists());
     let mut command = Command::new("node");
     command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/safety/trial/chromium.mjs"));
-    command.arg(tools::from_npm("playwright-core@1")).arg(chromium.expect("chromium is on PATH"));
+    command.arg(tools::from_npm("playwright-core@1"));
     command.arg(web.wait_for_url()).finish().ok().stdout.trim() == "works"
 }
 
