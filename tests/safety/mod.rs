@@ -4,6 +4,8 @@ mod broken_packages;
 mod change_path;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod faults;
+#[cfg(unix)]
+mod hints;
 mod history;
 mod limits;
 mod real_boots;

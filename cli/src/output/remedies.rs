@@ -108,7 +108,7 @@ fn words(remedy: &Remedy, problem: &Problem) -> String {
 
         Remedy::Install => format!("run `{plugin} install`"),
         Remedy::Add => format!("add it with `{plugin} add {package}`, or run `{plugin} disable {package}`"),
-        Remedy::Update => format!("move it with `{plugin} update {package}`"),
+        Remedy::Update => format!("update it with `{plugin} update {package}`"),
         Remedy::Enable => format!("turn it on with `{plugin} enable {package}`"),
         Remedy::Disable => format!("turn it off with `{plugin} disable {package}`"),
         Remedy::AllowVersion { version, host } => format!(
