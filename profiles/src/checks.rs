@@ -21,6 +21,8 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     /// Those of packages that do not accept the host.
     pub mismatches: Vec<Problem>,
+    /// Those in the agent's files, which the host meets only once it is up.
+    pub agent: Vec<Finding>,
     /// Files outside the host that the findings depend on.
     pub inputs: Vec<PathBuf>,
     /// The links on the way to those.
@@ -37,7 +39,7 @@ impl Checked {
 
     pub fn all(&self) -> impl Iterator<Item = Finding> {
         let errors = self.unreadable.iter().chain(&self.mismatches);
-        errors.map(|problem| problem.clone().error()).chain(self.findings.iter().cloned())
+        errors.map(|problem| problem.clone().error()).chain(self.findings.iter().chain(&self.agent).cloned())
     }
 }
 
@@ -66,6 +68,15 @@ pub fn run(view: &View, host: &Host, stack: &Stack, tree: &Tree) -> Checked {
     }
     let trusted = host_layers(stack);
     checked.findings = checker.tree(tree, &|layer| trusted.contains(tree.label(layer)));
+    if let Some(folder) = view.manifest.agent().filter(|_| host.is_dsh()) {
+        let (folder, files) = (base::files::clean(profile.dir.join(folder)), view.files.agent_files());
+        checked.agent = checker.agent(&folder, &files);
+        if host.behaviour().imports_settings && files.keys().any(|name| name.starts_with("presets/")) {
+            let unread = problem!("{host} reads no folder of presets").code(Code::HostMismatch);
+            let hint = "make each a row of @deepseek-ai/dsh-agent-preset in the profile's patch";
+            checked.agent.push(unread.in_file(folder.join("presets")).hint(hint).error());
+        }
+    }
 
     let exemptions = view.files.exemptions().unwrap_or_else(|problem| {
         checked.findings.push(problem.error());

@@ -9,7 +9,7 @@ use crate::names::{FIXED, MANIFEST, PATCH, is_inside};
 use crate::pnpm::Workspace;
 use crate::snapshot::Snapshot;
 
-/// The fixed files, and the overlays, package patches and tarballs that they name inside the folder.
+/// The fixed files, the agent's, and the overlays, package patches and tarballs inside the folder.
 /// Files that do not parse are still read, so that a rollback can save them.
 pub fn read_files(dir: &Path) -> Result<Snapshot> {
     let mut files = Snapshot::of(dir, &FIXED)?;
@@ -23,12 +23,14 @@ pub fn read_files(dir: &Path) -> Result<Snapshot> {
     {
         files.load(&name)?;
     }
+    files.load_agent()?;
     Ok(files)
 }
 
-/// Only what composing the layers needs.
+/// Only what composing the layers and checking the agent need.
 pub fn read_layers(dir: &Path) -> Result<Snapshot> {
     let mut files = Snapshot::of(dir, &[MANIFEST, PATCH])?;
     files.manifest()?.overlays().iter().try_for_each(|name| files.load(name))?;
+    files.load_agent()?;
     Ok(files)
 }

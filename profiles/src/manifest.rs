@@ -15,6 +15,8 @@ use crate::names::is_inside;
 const DEPENDENCY_FIELDS: [&str; 3] = ["devDependencies", "dependencies", "optionalDependencies"];
 const BUNDLES: [&str; 3] = ["dsh", "profile", "bundles"];
 const OVERLAYS: [&str; 2] = ["dshpin", "overlays"];
+const AGENT: [&str; 2] = ["dshpin", "agent"];
+const ISOLATED: [&str; 2] = ["dshpin", "isolated"];
 const HOST: [&str; 2] = ["dshpin", "host"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +27,9 @@ pub struct ProfileManifest {
 }
 
 impl ProfileManifest {
+    /// The agent's folder, unless the user names another.
+    pub const AGENT: &str = "agent";
+
     pub fn new(profile: &str, bundles: &[&str]) -> Self {
         let json = json!({
             "name": format!("dsh-profile-{profile}"),
@@ -77,6 +82,13 @@ impl ProfileManifest {
         };
         if !is_list_of(&BUNDLES, is_valid_name) {
             return Some(("bundles", "a list of package names"));
+        }
+        if !self.at(&AGENT).is_null() && !self.at(&AGENT).as_str().is_some_and(|it| is_inside(plain_path(it)))
+        {
+            return Some(("agent", "the path of a folder inside the profile"));
+        }
+        if !self.at(&ISOLATED).is_null() && !self.at(&ISOLATED).is_boolean() {
+            return Some(("isolated", "true or false"));
         }
         (!is_list_of(&OVERLAYS, is_inside)).then_some(("overlays", "a list of files inside the profile"))
     }
@@ -173,6 +185,28 @@ impl ProfileManifest {
         *self.slot(&HOST) = host.into();
     }
 
+    /// The folder of the agent's files. An isolated profile has one even if it names none, since the
+    /// page must save its settings somewhere.
+    pub fn agent(&self) -> Option<&str> {
+        self.at(&AGENT).as_str().map(plain_path).or(self.is_isolated().then_some(Self::AGENT))
+    }
+
+    /// Names the usual folder, unless it has one.
+    pub fn set_agent(&mut self) {
+        if self.agent().is_none() {
+            *self.slot(&AGENT) = Self::AGENT.into();
+        }
+    }
+
+    /// Whether the home's patch, settings, skills, presets and instructions are kept out.
+    pub fn is_isolated(&self) -> bool {
+        self.at(&ISOLATED) == true
+    }
+
+    pub fn isolate(&mut self) {
+        *self.slot(&ISOLATED) = true.into();
+    }
+
     pub fn reloads_live(&self) -> bool {
         self.json["dsh"]["profile"]["patchReload"] != "startup"
     }
@@ -202,6 +236,10 @@ impl ProfileManifest {
     fn strings(&self, path: &[&str]) -> Vec<String> {
         self.at(path).as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
     }
+}
+
+fn plain_path(path: &str) -> &str {
+    path.trim_start_matches("./").trim_end_matches('/')
 }
 
 fn object(value: &mut Value) -> &mut Map<String, Value> {

@@ -127,6 +127,16 @@ impl Profile {
         files::resolve(self.origin(), path)
     }
 
+    /// How package.json names a local package. A project's paths must hold in every clone.
+    pub fn path_to(&self, path: &Path) -> String {
+        let relative = if self.is_in_home() {
+            path.strip_prefix(self.origin()).ok().map(Path::to_owned)
+        } else {
+            pathdiff::diff_paths(path, self.origin())
+        };
+        files::slashed(relative.as_deref().filter(|relative| *relative != "").unwrap_or(path))
+    }
+
     /// The folder that its relative paths start from and whose .npmrc applies.
     pub fn origin(&self) -> &Path {
         self.original.as_deref().unwrap_or(&self.dir)

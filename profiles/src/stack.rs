@@ -67,7 +67,9 @@ impl Stack {
             self.push_file(Origin::Profile, &profile.dir.join(PATCH), Ok(bytes.into()));
         }
         let home = profile.context.home_patch();
-        if let Some(content) = files::read_optional(&home).transpose() {
+        if !view.manifest.is_isolated()
+            && let Some(content) = files::read_optional(&home).transpose()
+        {
             self.push_file(Origin::Home, &home, content.map(Cow::from));
         }
         for name in view.manifest.overlays() {

@@ -3,10 +3,11 @@
 
 use std::path::PathBuf;
 
-use base::{files, platform};
+use base::{Result, files, platform};
 use installer::{Host, Placed};
 use serde::{Deserialize, Serialize};
 
+use crate::lockfile::Lock;
 use crate::names::{LOCK, MANIFEST, PNPM_LOCK, WORKSPACE};
 use crate::pnpm;
 use crate::profile::Profile;
@@ -63,9 +64,10 @@ impl State {
         is_built && !self.copies_local && self.layers_are_locked(profile) && self.is_complete(profile)
     }
 
-    /// Whether no layer has been edited since the lockfile took their digests.
+    /// Whether no layer and no file of the agent has been edited since the lockfile took their digests.
     pub fn layers_are_locked(&self, profile: &Profile) -> bool {
         self.layers == Self::digest_files(&Snapshot::empty(&profile.dir), &self.layer_files)
+            && agent_is_locked(profile).unwrap_or(false)
     }
 
     pub fn digest_inputs(profile: &Profile, pending: &Snapshot, extra: &[PathBuf]) -> String {
@@ -85,4 +87,14 @@ impl State {
         };
         base::sha256(files.into_iter().map(digest).collect::<String>())
     }
+}
+
+fn agent_is_locked(profile: &Profile) -> Result<bool> {
+    let mut files = Snapshot::of(&profile.dir, &[MANIFEST])?;
+    if files.agent_folder().is_none() {
+        return Ok(true);
+    }
+    files.load_agent()?;
+    files.load(LOCK)?;
+    Ok(Lock::of(&files)?.is_some_and(|lock| lock.files == files.agent_digests()))
 }

@@ -1,6 +1,7 @@
 // Loaded with --import ahead of either host, and in the workers that they start.
 import module from "node:module";
 import { isMainThread } from "node:worker_threads";
+import { agent, mountAgent } from "./agent.mjs";
 import { startBootCache } from "./boot-cache/index.mjs";
 import { installResolver } from "./resolve.mjs";
 import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
@@ -10,6 +11,8 @@ import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
  * @property {string} hostModules
  * @property {string} home
  * @property {string} profile
+ * @property {string} profileName
+ * @property {string[]} personalSettings
  * @property {string} compileCache
  * @property {import("./boot-cache/index.mjs").BootCache | null} bootCache
  * @property {string[] | null} onPatchEdit
@@ -31,9 +34,11 @@ if (isMainThread) {
   tolerateMarkedManifests();
   tolerateRacingHosts(settings.home);
   if (settings.bootCache) await startBootCache(settings, settings.bootCache);
+  mountAgent(settings);
   if (settings.onPatchEdit) {
     const { watchPatches } = await import("./patch-watch.mjs");
-    watchPatches([settings.profile, settings.home], settings.onPatchEdit);
+    const folders = agent?.isolated ? [settings.profile] : [settings.profile, settings.home];
+    watchPatches(folders, settings.onPatchEdit);
   }
 }
 if (settings.trial) await (await import("./trial.mjs")).beginTrial(settings.trial);

@@ -54,7 +54,8 @@ function holds(folder, name) {
  * @param {string} folder
  */
 function isShared(folder) {
-  if (folder === profiles) return true;
+  // A project's own node_modules is none of the profile's business.
+  if (folder === profiles || folder === dirname(profile)) return true;
   if (basename(folder) !== "profiles") return false;
   return lstatSync(join(folder, "node_modules/@deepseek-ai/dsh"), { throwIfNoEntry: false })?.isSymbolicLink();
 }

@@ -58,6 +58,7 @@ pub fn prepare(profile: &Profile, options: &BootOptions, policy: Policy) -> Resu
     };
     let context = &profile.context;
     host.ensure_reads_home(context)?;
+    profile.register()?;
     let launch = launch(&view, &host, options)?;
     warm::request(context, &host, &launch, profile.origin());
     let locks = vec![
@@ -172,7 +173,8 @@ fn digest(state: &State, view: &View, one_offs: &[PathBuf]) -> String {
     let profile = &view.profile;
     let fixed = [profile.dir.join(PATCH), profile.dir.join(EXEMPTIONS), profile.context.home_patch()];
     let layers = State::digest_files(&view.files, fixed.iter().chain(&state.layer_files).chain(one_offs));
-    base::sha256(format!("{} {} {layers} {one_offs:?}", env!("CARGO_PKG_VERSION"), state.inputs))
+    let agent = view.files.agent_digests();
+    base::sha256(format!("{} {} {layers} {one_offs:?} {agent:?}", env!("CARGO_PKG_VERSION"), state.inputs))
 }
 
 fn same_file(a: &Path, b: &Path) -> bool {

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use base::{Code, Finding, Problem, Remedy, Result, files, problem};
-use installer::{Context, Host};
+use installer::Host;
 use profiles::checks::{self, Checked};
-use profiles::{Edit, Intent, Lock, Mode, Origin, Policy, Profile, Stack, State, open, plan};
+use profiles::names::{LOCK, MANIFEST};
+use profiles::{Edit, Intent, Lock, Mode, Origin, Policy, Profile, Snapshot, Stack, State, View, open, plan};
 use resolver::Source;
 
-use crate::{boot, sync};
+use crate::{boot, home, sync};
 
 pub struct Diagnosis {
     pub findings: Vec<Finding>,
@@ -44,7 +45,7 @@ pub fn check(profile: &Profile, one_offs: &[PathBuf]) -> Result<Diagnosis> {
         );
     }
     if host.is_dsh() {
-        findings.extend(bundle::check::skills(&skill_folders(&profile.context)));
+        findings.extend(bundle::check::skills(&skill_folders(&view)));
     }
     let mut seen = HashSet::new();
     findings.retain(|finding| {
@@ -117,45 +118,26 @@ fn unreadable(file: PathBuf, reason: &str) -> Problem {
     problem!("dsh cannot read this file: {reason}").code(Code::InvalidFile).in_file(file)
 }
 
-/// In the order in which dsh looks.
-fn skill_folders(context: &Context) -> Vec<PathBuf> {
+/// Those outside the profile, in the order in which dsh looks.
+fn skill_folders(view: &View) -> Vec<PathBuf> {
     let here = files::absolute(".").unwrap_or_default();
     let project = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
     let mut folders = vec![project.join(".dsh/skills"), project.join(".agents/skills")];
-    for folder in users_skill_folders(context) {
-        if !folders.contains(&folder) {
-            folders.push(folder);
-        }
+    let users = home::skill_folders(&view.profile.context);
+    folders.retain(|folder| !users.contains(folder));
+    if !view.manifest.is_isolated() {
+        folders.extend(users);
     }
     folders
 }
 
-fn users_skill_folders(context: &Context) -> Vec<PathBuf> {
-    let agents =
-        Context::folder_in("DSH_AGENTS_HOME").or_else(|| Some(std::env::home_dir()?.join(".agents")));
-    [Some(context.home.clone()), agents].into_iter().flatten().map(|home| home.join("skills")).collect()
-}
-
 /// The things on this machine that shape the agent and that no lockfile holds.
 pub fn unpinned(profile: &Profile) -> Result<Vec<String>> {
-    let graph = Lock::graph_of(&profiles::read_files(&profile.dir)?)?;
+    let files = Snapshot::of(&profile.dir, &[MANIFEST, LOCK])?;
+    let graph = Lock::graph_of(&files)?;
     let linked = graph.packages.values().filter_map(|package| match &package.source {
         Source::Link(path) => Some(format!("the linked folder {path}")),
         _ => None,
     });
-    Ok(linked.chain(of_machine(&profile.context)).collect())
-}
-
-pub(crate) fn of_machine(context: &Context) -> impl Iterator<Item = String> {
-    let files =
-        [("the home patch", context.home_patch()), ("the settings in", context.home.join("settings.yaml"))];
-    let skills = users_skill_folders(context).into_iter().map(|folder| ("the skills in", folder));
-    let folders = skills
-        .chain([("the presets in", context.home.join(".agent-presets"))])
-        .filter(|(_, f)| !files::children(f).is_empty());
-    files
-        .into_iter()
-        .filter(|(_, file)| file.exists())
-        .chain(folders)
-        .map(|(what, path)| format!("{what} {}", path.display()))
+    Ok(linked.chain(home::influences(profile, &files.manifest()?)).collect())
 }

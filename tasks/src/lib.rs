@@ -1,10 +1,12 @@
 //! One module for each thing that a user does. Each uses only those listed before it:
-//! sync, warm, boot, check, trial, change, and then the others.
+//! home, sync, warm, boot, check, trial, change, and then the others.
 
+pub mod agent;
 pub mod author;
 pub mod boot;
 pub mod change;
 pub mod check;
+pub mod home;
 pub mod inspect;
 pub mod manage;
 pub mod share;

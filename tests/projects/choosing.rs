@@ -1,11 +1,6 @@
 //! Which profile a command is about, and the short commands.
 
-use crate::support::*;
-
-fn run_in(sandbox: &Sandbox, folder: &str, line: &str) -> Output {
-    std::fs::create_dir_all(sandbox.root.join(folder)).unwrap();
-    sandbox.command(line).current_dir(sandbox.root.join(folder)).finish()
-}
+use super::*;
 
 #[test]
 fn the_short_commands_work_on_web_and_say_so() {

@@ -108,7 +108,7 @@ fn a_side_that_is_none_of_these_is_explained() {
     sandbox.refuses("config diff patch.yml web").says(&["not a saved dump", "--patch"]);
     sandbox.refuses("config diff patch.yml").says(&["name a second side"]);
     sandbox.refuses("config diff absent.yml web").says(&["no such file"]);
-    sandbox.refuses("config diff web ./team").says(&["--update --dry-run"]);
+    sandbox.refuses("config diff web ./team").says(&["this is no profile"]);
     sandbox.refuses("config diff wbe web").says(&["did you mean web?"]);
 }
 

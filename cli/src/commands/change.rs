@@ -1,12 +1,11 @@
 //! What every command that changes a profile has in common: its flags, and its ending.
 
-use std::cell::Cell;
-
 use base::Result;
 use clap::Args;
 use installer::Context;
 use profiles::{Edit, Effect, Intent, Policy, Profile, TrialKind, open};
 use tasks::change::change;
+use tasks::share::leaks;
 
 use super::NetworkArgs;
 use crate::output::{self, PLAIN, count};
@@ -33,9 +32,6 @@ pub struct ChangeArgs {
     pub json: bool,
     #[command(flatten)]
     pub network: NetworkArgs,
-    /// The profile did not exist when it was chosen.
-    #[arg(skip)]
-    pub is_new: Cell<bool>,
 }
 
 #[derive(Args, Clone, Default)]
@@ -70,7 +66,6 @@ impl ChangeArgs {
     /// The profile to change. It says which, unless the user has.
     pub fn profile(&self, context: Context, named: Option<&str>) -> Result<Profile> {
         let profile = self.network.profile(context, named)?;
-        self.is_new.set(!profile.exists());
         if named.is_none() {
             profile.context.reporter.note(&format!("using profile {profile}"));
         }
@@ -97,11 +92,14 @@ impl ChangeArgs {
     pub fn finish(&self, profile: &Profile, effect: Effect) -> Result<()> {
         let reporter = &profile.context.reporter;
         self.show(profile, &effect)?;
-        if self.is_new.get() {
+        if effect.created {
             reporter.note(&format!(
                 "{} profile {profile}",
                 if self.dry_run { "would create" } else { "created" }
             ));
+        }
+        if !self.dry_run && !effect.files.is_empty() {
+            leaks::in_project(profile).unwrap_or_default().iter().for_each(|secret| reporter.warn(secret));
         }
         if self.dry_run {
             effect.repairs.iter().for_each(|repair| reporter.note(&format!("would repair {repair}")));
@@ -122,6 +120,7 @@ impl ChangeArgs {
                 text.host_change(old.as_deref(), new);
             }
             text.package_changes(&effect.packages).row_changes(&effect.rows, false, &profile.context.home);
+            text.agent_changes(&effect.agent);
             let (wrote, installed) =
                 if self.dry_run { ("would write", "would install") } else { ("wrote", "installed") };
             let text = match effect.installed {

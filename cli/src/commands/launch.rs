@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use base::{Code, Remedy, Result, problem, text};
 use installer::{Context, Host};
-use profiles::{Edit, Intent, Mode, Policy, Profile, Stack, open};
+use profiles::names::MANIFEST;
+use profiles::{Edit, Intent, Mode, Policy, Profile, Snapshot, Stack, open};
 use tasks::boot::{self, BootOptions};
 use tasks::watch::Supervisor;
-use tasks::{manage, sync};
+use tasks::{home, manage, sync};
 
 use super::Cli;
 use crate::launcher::{Dump, Launch};
@@ -26,6 +27,12 @@ pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
     let options =
         BootOptions { patches, app_args: launch.app_args.clone(), locked: launch.locked, on_patch_edit };
     let boot = boot::prepare(&profile, &options, Policy::INSTALL)?;
+    if launch.locked && boot.host.is_dsh() {
+        let manifest = Snapshot::of(&profile.dir, &[MANIFEST])?.manifest()?;
+        for what in home::influences(&profile, &manifest) {
+            context.reporter.note(&format!("no lockfile pins {what}"));
+        }
+    }
     output::clear_progress();
     super::store::sweep_in_background(context);
     if launch.dump == Some(Dump::Schema) {

@@ -21,7 +21,7 @@ pub struct Lock {
     /// Copy this layer into the profile, to apply at every boot (repeatable)
     #[arg(long, value_name = "FILE", value_parser = super::absolute)]
     patch: Vec<PathBuf>,
-    /// Write nothing, and fail if the lockfile is out of date
+    /// Write nothing, and fail if the lockfile is out of date or a project's profile holds a secret
     #[arg(long)]
     check: bool,
     #[command(flatten)]
@@ -61,6 +61,8 @@ impl Lock {
     }
 
     fn check(&self, profile: &Profile, intent: &Intent) -> Result<()> {
+        // Ahead of drift, whose remedy is to commit.
+        profile.context.fail_on(tasks::share::leaks::in_project(profile)?)?;
         if let Err(problem) = plan::rehearse(profile, intent, Policy::REPORT) {
             if self.change.json && problem.code == Code::LockOutOfDate {
                 output::print_json(&json!({ "upToDate": false, "problem": problem, "errors": [problem] }))?;

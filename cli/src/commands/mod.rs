@@ -5,6 +5,7 @@ mod change;
 mod check;
 mod config;
 mod host;
+mod init;
 mod launch;
 mod lock;
 mod plugin;
@@ -45,6 +46,7 @@ Launch options:
 const EXAMPLES: &str = "\
 Examples:
   dshpin web                                Boot the web profile
+  dshpin init && dshpin run                 Give this project an agent, and boot it
   dshpin add NAME                           Add a bundle, if it will boot
   dshpin config diff web headless           Compare two profiles
   dshpin profile rollback web               Undo the last change
@@ -64,6 +66,8 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Give the project in this folder a profile, in .dsh/profile
+    Init(init::Init),
     /// Add, remove, update and inspect a profile's packages
     Plugin(plugin::Plugin),
     /// Bring dshpin.lock up to date, or check that it is
@@ -148,6 +152,7 @@ impl Cli {
         let done = |outcome: Result<()>| outcome.map(|()| 0);
         let named = self.profile.as_deref();
         match self.command {
+            Command::Init(command) => done(command.run(context, named)),
             Command::Plugin(command) => command.run(context, named),
             Command::Lock(command) => done(command.run(context, named)),
             Command::Host(command) => done(command.run(context, named)),

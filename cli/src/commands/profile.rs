@@ -75,6 +75,13 @@ pub enum Profiles {
         #[command(flatten)]
         change: ChangeArgs,
     },
+    /// Copy the home's skills, presets, settings and AGENTS.md into a profile
+    Capture {
+        /// The profile
+        name: Option<String>,
+        #[command(flatten)]
+        change: ChangeArgs,
+    },
     /// Write a profile into one file
     #[command(after_help = "Example:\n  dshpin profile export web --with-packages -o web.tgz")]
     Export {
@@ -160,6 +167,10 @@ impl Profiles {
                 };
                 let profile = change.profile(context, name.as_deref().or(named))?;
                 change.finish(&profile, manage::roll_back(&profile, number, change.policy())?)
+            }
+            Self::Capture { name, change } => {
+                let profile = change.profile(context, name.as_deref().or(named))?;
+                change.finish(&profile, tasks::agent::capture(&profile, change.policy())?)
             }
             Self::Export { name, output, with_packages, all_platforms, allow_secrets, dry_run, network } => {
                 let profile = network.profile(context, name.as_deref().or(named))?;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use layers::{KeyChange, KeyChangeKind, Position, RowChange, RowChangeKind, RowState, yaml};
-use profiles::plan::PackageChange;
+use profiles::names::IN_PROJECT;
+use profiles::plan::{AgentChange, PackageChange};
 use textwrap::core::display_width;
 
 use super::text::{BOLD, DIM, GREEN, PLAIN, RED, Text, WIDTH, YELLOW, count};
@@ -52,11 +53,7 @@ impl Text {
     /// With `in_full`, an added row shows its keys. `home` shortens the labels that are paths.
     pub fn row_changes(&mut self, changes: &[RowChange], in_full: bool, home: &Path) -> &mut Self {
         for change in changes {
-            let (colour, sign) = match change.kind {
-                RowChangeKind::Added => (GREEN, "+"),
-                RowChangeKind::Removed => (RED, "-"),
-                RowChangeKind::Changed => (YELLOW, "~"),
-            };
+            let (colour, sign) = mark(change.kind);
             let (heading, layer) =
                 (format!("row {}", change.row), format!("[{}]", label(&change.layer, home)));
             self.add(colour, format!("{sign} ")).add(BOLD, &heading);
@@ -86,6 +83,15 @@ impl Text {
                 };
                 self.key_change(key, &by);
             }
+        }
+        self
+    }
+
+    pub fn agent_changes(&mut self, changes: &[AgentChange]) -> &mut Self {
+        for change in changes {
+            let (colour, sign) = mark(change.kind);
+            self.add(colour, format!("{sign} ")).line(BOLD, format!("file {}", change.file));
+            change.keys.iter().for_each(|key| self.key_change(key, ""));
         }
         self
     }
@@ -121,6 +127,14 @@ impl Text {
     }
 }
 
+fn mark(kind: RowChangeKind) -> (anstyle::Style, &'static str) {
+    match kind {
+        RowChangeKind::Added => (GREEN, "+"),
+        RowChangeKind::Removed => (RED, "-"),
+        RowChangeKind::Changed => (YELLOW, "~"),
+    }
+}
+
 /// For a long text such as a prompt: both sides, less the lines that they start and end with.
 fn differing_lines(change: &KeyChange) -> Option<[Vec<&str>; 2]> {
     let [old, new] =
@@ -131,10 +145,12 @@ fn differing_lines(change: &KeyChange) -> Option<[Vec<&str>; 2]> {
     Some([old, new].map(|lines| lines[start..lines.len() - end].to_vec()))
 }
 
-/// A layer's label, with the path of a profile's file starting at the home.
+/// A layer's label, with the path of a profile's file starting at the home or at the project.
 pub fn label<'a>(label: &'a str, home: &Path) -> &'a str {
     let from = |base: &Path| Path::new(label).strip_prefix(base).ok()?.to_str();
-    from(home).filter(|inside| inside.starts_with("profiles")).unwrap_or(label)
+    let project = Path::new(label).ancestors().find(|folder| folder.ends_with(IN_PROJECT));
+    let in_project = || from(project?.parent()?.parent()?);
+    from(home).filter(|inside| inside.starts_with("profiles")).or_else(in_project).unwrap_or(label)
 }
 
 fn place(position: &Position) -> String {

@@ -114,8 +114,7 @@ impl Dependencies<'_> {
             ));
             scheme = "file";
         }
-        let inside = path.strip_prefix(profile.origin()).ok().filter(|inside| *inside != "");
-        Ok(format!("{scheme}:{}", files::slashed(inside.unwrap_or(&path))))
+        Ok(format!("{scheme}:{}", profile.path_to(&path)))
     }
 
     pub fn supply_links(&mut self) -> Result<()> {
@@ -246,7 +245,7 @@ impl Dependencies<'_> {
             .iter()
             .flat_map(|it| it.dependencies().into_keys().chain(it.bundles()))
             .collect();
-        let unknown = problem!("profile {} does not have {name}", self.change.profile.name)
+        let unknown = problem!("profile {} does not have {name}", self.change.profile)
             .code(Code::NotInProfile)
             .of_package(name);
         match text::closest(name, known.iter().map(String::as_str)) {

@@ -16,7 +16,7 @@ use crate::manifest::ProfileManifest;
 use crate::names::{EXEMPTIONS, LOCK, MANIFEST, PATCH, is_inside};
 use crate::pnpm;
 use crate::profile::Profile;
-use crate::snapshot::{PATCH_TEMPLATE, Snapshot};
+use crate::snapshot::Snapshot;
 
 pub fn apply(change: &Change, host: &Host, pins: &Graph, files: &mut Snapshot) -> Result<Edited> {
     ensure_room(change)?;
@@ -109,7 +109,7 @@ fn create(change: &Change, host: &Host, files: &mut Snapshot) -> Result<()> {
         change.note(&format!("{host} has no {name} template, so the profile starts with dsh-base alone"));
     }
     files.set(MANIFEST, ProfileManifest::new(&change.profile.title(), host.first_bundles(name)).to_bytes());
-    files.files.entry(PATCH.to_owned()).or_insert_with(|| PATCH_TEMPLATE.into());
+    files.files.entry(PATCH.to_owned()).or_insert_with(|| Snapshot::PATCH_TEMPLATE.into());
     Ok(())
 }
 

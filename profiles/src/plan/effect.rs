@@ -7,16 +7,21 @@ use layers::RowChange;
 use resolver::{Graph, Package, Source};
 use serde::Serialize;
 
+use super::agent::AgentChange;
 use super::trust::NewReach;
 use crate::names::MANIFEST;
 
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Effect {
+    /// The profile did not exist.
+    pub created: bool,
     /// The old host, if there was one, and the new.
     pub host: Option<(Option<String>, String)>,
     pub packages: Vec<PackageChange>,
     pub rows: Vec<RowChange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub agent: Vec<AgentChange>,
     pub reach: Vec<NewReach>,
     /// For a change of host: the plugins that would not work on it.
     #[serde(skip_serializing_if = "Vec::is_empty")]

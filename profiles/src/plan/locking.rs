@@ -1,7 +1,5 @@
 //! Writing a change's lockfiles or, when it is frozen, holding it to them.
 
-use std::collections::BTreeMap;
-
 use base::{Code, Problem, Remedy, Result, problem};
 use installer::Host;
 use layers::{LockFormat, secrets};
@@ -72,7 +70,7 @@ pub fn lock(
             .iter()
             .map(|patch| (patch.selector.clone(), digest(&patch.text)))
             .collect(),
-        files: BTreeMap::new(),
+        files: view.files.agent_digests(),
         conflicted: false,
     };
     let (existing, wanted) = (view.files.text(LOCK)?.unwrap_or_default(), lock.render(stack, dir));

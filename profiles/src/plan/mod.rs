@@ -1,5 +1,6 @@
 //! From an intent to everything that its commit needs, without touching the profile.
 
+mod agent;
 mod change;
 mod compose;
 mod dependencies;
@@ -20,6 +21,7 @@ use base::{Remedy, Result, files, parallel, problem};
 use installer::{Fetcher, Host};
 use resolver::Graph;
 
+pub use self::agent::{AgentChange, agent_changes};
 use self::change::Change;
 pub use self::edit::overlay_name;
 pub use self::effect::{Breakage, Effect, PackageChange, package_changes};
@@ -80,8 +82,13 @@ pub fn make(profile: &Profile, intent: &Intent, policy: Policy, stage: &Path) ->
     );
     locking::write(&change, locked?, &resolved, &mut view.files)?;
 
-    let effect =
-        Effect { repairs: edited.repairs, files: change.before.changed_in(&view.files), ..reviewed? };
+    let effect = Effect {
+        created: change.is_new(),
+        agent: agent_changes(&change.before, &view.files, policy.show_secrets),
+        repairs: edited.repairs,
+        files: change.before.changed_in(&view.files),
+        ..reviewed?
+    };
     let state = stage::state(&host, &view, &stack, &resolved, staged.layout.placed);
     let (graph, fetcher) = (resolved.graph, resolved.stage.fetcher.clone());
     let added = edited.added.into_iter().map(|(name, _)| name).collect();

@@ -2,6 +2,7 @@
 import module from "node:module";
 import { dirname } from "node:path";
 import { Script } from "node:vm";
+import { builtinFor } from "../agent.mjs";
 import { LINKER, linkOnlyAfterChanges } from "./links.mjs";
 import { BUNDLE } from "./names.mjs";
 
@@ -64,7 +65,9 @@ export class CachedModules {
   #run(id) {
     if (!this.cache.exports.has(id)) return asNamespace(this.#require(id));
     if (this.cache.scripts.has(id)) {
-      const exports = this.#compile(id)(this.#importer(id), this.#link);
+      /** @type {(target: string, take: (exports: Exports) => void) => void} */
+      const link = (target, take) => this.#link(target, (given) => take(builtinFor(this.host.url(id), target, given)));
+      const exports = this.#compile(id)(this.#importer(id), link);
       if (id === LINKER) linkOnlyAfterChanges(exports, this.home);
       return exports;
     }

@@ -19,6 +19,7 @@ pub struct Launch {
     /// `DSH_HOME`.
     pub home: PathBuf,
     pub profile: String,
+    /// It may be outside the home. The preload script mounts the agent that its package.json names.
     pub profile_dir: PathBuf,
     /// `--patch` files for the dsh host. The minimal host is given its tree already merged.
     pub patches: Vec<PathBuf>,
@@ -40,6 +41,9 @@ pub(super) enum Extra<'a> {
 }
 
 impl Launch {
+    /// The sections of settings.yaml that hold the page's looks and language. They stay in the home.
+    pub const PERSONAL_SETTINGS: [&str; 4] = ["locale", "ui-conversation", "ui-onboarding", "ui-theme"];
+
     /// Boots the profile on the dsh host.
     pub fn dsh_command(&self) -> Result<Command> {
         self.boot_command(Extra::PatchWatch)
@@ -103,6 +107,8 @@ impl Launch {
             "hostModules": text(&self.host_modules)?,
             "home": text(&self.home)?,
             "profile": text(&self.profile_dir)?,
+            "profileName": self.profile,
+            "personalSettings": Self::PERSONAL_SETTINGS,
             "compileCache": text(&compile_cache)?,
             "bootCache": boot_cache,
             "onPatchEdit": on_patch_edit.map(|words| Vec::from_iter(words.iter().map(|w| w.to_string_lossy()))),

@@ -1,13 +1,16 @@
 //! Answers about a profile that change nothing in it.
 
 mod config;
+mod explain;
 mod files;
 mod packages;
 mod releases;
+mod revision;
 
 pub use bundle::reach::{Evidence, Reach};
 
-pub use self::config::{Side, overriders};
+pub use self::config::Side;
+pub use self::explain::explain;
 pub use self::files::{FileChange, PackageDiff, diff};
 pub use self::packages::{Listed, Waiting, exemptions, list, waiting_builds, why};
 pub use self::releases::{Outdated, Overview, outdated, view};

@@ -7,13 +7,14 @@ use std::path::PathBuf;
 
 use base::{Code, Remedy, Result, files, problem};
 use installer::{Context, Host, Hosts};
-use profiles::names::{LOCK, MANIFEST};
+use profiles::names::{LOCK, MANIFEST, is_inside};
 use profiles::{
     Edit, Effect, History, Intent, Lock, Mode, Policy, Profile, Snapshot, Transaction, open, read_files,
 };
 use serde::Serialize;
 
 use crate::change::change;
+use crate::share::local::Local;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -83,6 +84,7 @@ pub fn copy(original: &Profile, copy: &Profile, policy: Policy) -> Result<Effect
     }
     let mut files = read_files(&original.dir)?;
     files.edit_manifest(|manifest| manifest.rename(&copy.title()))?;
+    Local::keep_in_reach(&mut files, copy, is_inside)?;
     let intent = Intent {
         files: Some(files),
         folder: Some(original.dir.clone()),

@@ -4,15 +4,14 @@ use std::path::Path;
 
 use base::{Code, Problem, Remedy, Result, parallel, problem};
 use installer::REQUESTS_AT_ONCE;
-use layers::secrets;
-use profiles::names::{LOCK, PNPM_LOCK};
-use profiles::{Edit, Intent, Plan, Policy, Profile, Snapshot, open, plan};
+use profiles::names::LOCK;
+use profiles::{Edit, Intent, Plan, Policy, Profile, open, plan};
 use resolver::{Graph, Package, Platform, Source};
 use store::Integrity;
 
-use super::{format, plugin_files, vendor};
+use super::{format, leaks, referenced, vendor};
 use crate::change::change;
-use crate::check;
+use crate::home;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packages {
@@ -38,7 +37,9 @@ pub fn export(profile: &Profile, options: ExportOptions, output: &Path) -> Resul
             .code(Code::InvalidArgument)
             .hint("name a file in a folder that exists"));
     }
-    let policy = if options.dry_run { Policy::REPORT } else { Policy::INSTALL };
+    // A project's profile may be anyone's checkout, so exporting it neither changes it nor runs its code.
+    let only_reads = options.dry_run || !profile.is_in_home();
+    let policy = if only_reads { Policy::REPORT } else { Policy::INSTALL };
     let lock = Intent::edit([Edit::Lock]);
     let pending = plan::rehearse(profile, &lock, Policy::REPORT)?;
     if pending.host.is_checkout() {
@@ -46,13 +47,16 @@ pub fn export(profile: &Profile, options: ExportOptions, output: &Path) -> Resul
         return Err(local.remedy(Remedy::UseHost));
     }
     let mut files = pending.view.files.clone();
-    let left_out = plugin_files::load(&mut files)?;
-    let mut found = secrets_in(&files)?;
+    if !profile.is_in_home() {
+        referenced::bring_in(&mut files)?;
+    }
+    let left_out = referenced::load(&mut files)?;
+    let mut found = leaks::in_files(&files)?;
     found.extend(vendor::vendor(&mut files, profile)?);
     if !options.allow_secrets {
         refuse(profile, found)?;
     }
-    if !options.dry_run
+    if !only_reads
         && change(profile, &lock, "lock before export", policy)?.files.iter().any(|file| file == LOCK)
     {
         profile.context.reporter.note("locked the pending edits first");
@@ -63,17 +67,7 @@ pub fn export(profile: &Profile, options: ExportOptions, output: &Path) -> Resul
     if !options.dry_run {
         format::write(output, &plan.view.files, &tarballs(&plan, options.packages)?, &profile.context.store)?;
     }
-    Ok(left_out.into_iter().chain(check::of_machine(&profile.context)).collect())
-}
-
-fn secrets_in(files: &Snapshot) -> Result<Vec<Problem>> {
-    let layers = files.layer_names()?;
-    let written = files.files.iter().filter(|(name, _)| ![LOCK, PNPM_LOCK].contains(&name.as_str()));
-    let found = written.flat_map(|(name, bytes)| {
-        let find = if layers.contains(name) { secrets::in_patch } else { secrets::in_file };
-        find(&files.dir.join(name), bytes)
-    });
-    Ok(found.collect())
+    Ok(left_out.into_iter().chain(home::influences(profile, &plan.view.manifest)).collect())
 }
 
 fn refuse(profile: &Profile, secrets: Vec<Problem>) -> Result<()> {

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use base::{Code, Result, files, problem};
+use base::{Code, Result, problem};
 use installer::commit_record;
 use profiles::names::{LOCK, MANIFEST, PNPM_LOCK, WORKSPACE, is_inside};
 use profiles::{Edit, Effect, Intent, Lock, Mode, Policy, Profile, Snapshot, plan, pnpm, read_files};
 use store::Integrity;
 
 use super::local::Local;
-use super::{format, plugin_files};
+use super::{format, referenced};
 use crate::change::change;
 
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub struct ImportOptions {
 /// Gives a profile the files of an archive or of a folder.
 pub fn import(profile: &Profile, source: &Path, options: ImportOptions, policy: Policy) -> Result<Effect> {
     if profile.exists() && !options.update {
-        let taken = problem!("profile {} already exists", profile.name).code(Code::ProfileExists);
+        let taken = problem!("profile {profile} already exists").code(Code::ProfileExists);
         return Err(taken.hint("add --update to change it, or choose another name"));
     }
     let (mut files, commits) = if source.is_dir() {
@@ -41,7 +41,7 @@ pub fn import(profile: &Profile, source: &Path, options: ImportOptions, policy: 
         files.files.remove(PNPM_LOCK);
     }
     let keeps_paths = !source.is_dir() || source == profile.dir || load_from_folder(&mut files, profile)?;
-    files.edit_manifest(|manifest| manifest.rename(&profile.name))?;
+    files.edit_manifest(|manifest| manifest.rename(&profile.title()))?;
     keep_own_settings(&mut files, profile, options)?;
 
     // Nothing proves that a packed commit is that commit, so it stays this profile's own affair.
@@ -68,24 +68,23 @@ pub fn import(profile: &Profile, source: &Path, options: ImportOptions, policy: 
     Ok(effect)
 }
 
-/// Takes in a folder's plugin files and tarballs. Local packages that stay where they are get their
-/// absolute paths; true if there are none.
+/// Takes in a folder's plugin files and tarballs. Local packages that stay where they are get
+/// other paths; true if none needs one.
 fn load_from_folder(files: &mut Snapshot, profile: &Profile) -> Result<bool> {
-    let (dir, mut keeps_paths) = (files.dir.clone(), true);
-    for Local { slot, path, is_link } in Local::all(files)? {
-        let (name, there) = (path.trim_start_matches("./"), files::resolve(&dir, &path));
-        if is_inside(name) && there.is_file() {
+    let dir = files.dir.clone();
+    for Local { path, .. } in Local::all(files)? {
+        let name = path.trim_start_matches("./");
+        if is_inside(name) && dir.join(name).is_file() {
             files.load(name)?;
-        } else if there != profile.local_path(&path) {
-            slot.set(
-                files,
-                &format!("{}:{}", if is_link { "link" } else { "file" }, files::slashed(&there)),
-            )?;
-            keeps_paths = false;
         }
     }
+    let keeps_paths =
+        Local::keep_in_reach(files, profile, |name| is_inside(name) && dir.join(name).is_file())?;
+    if !Profile::at(&profile.context, &dir).is_in_home() {
+        referenced::bring_in(files)?;
+    }
     let private = [".npmrc", ".env"].into_iter().filter(|name| dir.join(name).exists()).map(str::to_owned);
-    for what in plugin_files::load(files)?.into_iter().chain(private) {
+    for what in referenced::load(files)?.into_iter().chain(private) {
         profile.context.reporter.note(&format!("the import does not copy {what}"));
     }
     Ok(keeps_paths)

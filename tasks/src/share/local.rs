@@ -1,8 +1,8 @@
 //! The places where a profile names a package by its path.
 
-use base::Result;
-use profiles::Snapshot;
+use base::{Result, files};
 use profiles::pnpm::{self, Workspace};
+use profiles::{Profile, Snapshot};
 use resolver::Spec;
 
 pub enum Slot {
@@ -33,6 +33,27 @@ impl Local {
         let overrides = Workspace::of(files)?.overrides.0.into_iter();
         let specs = dependencies.chain(overrides.map(|(selector, spec)| (Slot::Override(selector), spec)));
         Ok(specs.filter_map(|(slot, spec)| Self::of(slot, &spec)).collect())
+    }
+
+    /// Rewrites the paths in `files` that would lead elsewhere from `profile`, but for what `comes_along`.
+    /// True if there were none.
+    pub fn keep_in_reach(
+        files: &mut Snapshot,
+        profile: &Profile,
+        comes_along: impl Fn(&str) -> bool,
+    ) -> Result<bool> {
+        let mut keeps_paths = true;
+        for Self { slot, path, is_link } in Self::all(files)? {
+            let there = files::resolve(&files.dir, &path);
+            if !comes_along(path.trim_start_matches("./")) && there != profile.local_path(&path) {
+                slot.set(
+                    files,
+                    &format!("{}:{}", if is_link { "link" } else { "file" }, profile.path_to(&there)),
+                )?;
+                keeps_paths = false;
+            }
+        }
+        Ok(keeps_paths)
     }
 }
 

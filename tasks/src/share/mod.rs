@@ -3,8 +3,9 @@
 mod export;
 mod format;
 mod import;
-mod local;
-mod plugin_files;
+pub mod leaks;
+pub(crate) mod local;
+mod referenced;
 mod vendor;
 
 pub use self::export::{ExportOptions, Packages, export};

@@ -30,12 +30,20 @@ pub fn profile(
     let layers = view.files.layer_names()?;
     for (name, bytes) in &view.files.files {
         let file = original.dir.join(name);
-        let bytes = if layers.contains(name) { &secrets.layer(bytes, &file, view.dialect)? } else { bytes };
+        let bytes = if layers.contains(name) {
+            &secrets.layer(bytes, &file, view.dialect)?
+        } else if file.ends_with("settings.yaml") || file.ends_with("agent.cordis.yml") {
+            &secrets.settings(bytes, &file)
+        } else {
+            bytes
+        };
         unlink_folders(dir, name, &is_wanted)?;
         files::write_cache(&dir.join(name), bytes)?;
     }
     let home_patch = original.context.home_patch();
-    if let Some(bytes) = files::read_optional(&home_patch)? {
+    if !view.manifest.is_isolated()
+        && let Some(bytes) = files::read_optional(&home_patch)?
+    {
         files::write_cache(&context.home_patch(), &secrets.layer(&bytes, &home_patch, view.dialect)?)?;
     }
     Ok(())

@@ -99,11 +99,8 @@ impl Secrets {
 
     /// The value as YAML, if stand-ins make it another.
     fn value(&mut self, value: Value) -> Option<Vec<u8>> {
-        let seen = if self.treatment == Treatment::StandIn {
-            secrets::with_stand_ins(&value)
-        } else {
-            value.clone()
-        };
+        let seen =
+            if self.treatment != Treatment::Keep { secrets::with_stand_ins(&value) } else { value.clone() };
         let text = (seen != value).then(|| yaml::emit(&seen).into());
         self.values.push(value);
         text

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use base::Result;
 use layers::{Action, Explanation, Value, yaml};
-use profiles::{Profile, Stack, open};
-use serde_json::json;
+use profiles::Profile;
 use tasks::inspect;
 
 use super::ShowArgs;
@@ -13,34 +12,19 @@ use crate::output::changes::{label, state_word};
 use crate::output::{self, BOLD, DIM, GREEN, PLAIN, Text};
 
 pub fn explain(profile: &Profile, row: &str, key: Option<&str>, show: &ShowArgs) -> Result<()> {
-    let view = open::layers(profile)?;
-    let stack = Stack::of(&view, &show.patch).whole()?;
-    let overriders = |module, key| inspect::overriders(&view, row, module, key, show.show_secrets);
-    let explanation = layers::explain(&stack.layers(|_| true), stack.dialect, row, key, show.show_secrets)
-        .map_err(|problem| {
-            match overriders(None, None).iter().find(|overrider| overrider.preset.is_some()) {
-                Some(overrider) => problem.hint(format!(
-                    "only agent presets mount it, as in {}:{}",
-                    overrider.file.display(),
-                    overrider.line
-                )),
-                None => problem,
-            }
-        })?;
-    let others = overriders(explanation.name.as_deref(), explanation.key.as_deref());
+    let explained = inspect::explain(profile, row, key, &show.patch, show.show_secrets)?;
     if show.json {
-        let mut report = json!(explanation);
-        report["others"] = json!(others);
-        return output::print_json(&report);
+        return output::print_json(&explained);
     }
-    let mut text = describe(&explanation, &profile.context.home);
-    for overrider in &others {
+    let mut text = describe(&explained.row, &profile.context.home);
+    for overrider in &explained.others {
         match &overrider.preset {
             Some(preset) => {
-                text.end().add(PLAIN, "mounted again in each session by the agent preset ").line(BOLD, preset)
+                text.end().add(PLAIN, "mounted in each session by the agent preset ").add(BOLD, preset)
             }
-            None => text.end().add(PLAIN, "overridden at run time by ").line(BOLD, "settings.yaml"),
+            None => text.end().add(PLAIN, "overridden at run time by ").add(BOLD, "settings.yaml"),
         };
+        text.line(GREEN, if overrider.won { " (wins)" } else { "" });
         source(&mut text, &overrider.file, overrider.line, overrider.value.as_ref());
     }
     text.print()

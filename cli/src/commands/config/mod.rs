@@ -1,28 +1,30 @@
 //! `dshpin config`.
 
 mod explain;
+mod markdown;
 
 use std::path::PathBuf;
 
 use base::{Result, problem};
 use clap::{Args, Subcommand};
 use installer::Context;
-use layers::{Value, yaml};
+use layers::{RowChange, Value, yaml};
 use profiles::Edit;
-use profiles::plan::package_changes;
-use serde_json::json;
+use profiles::plan::{AgentChange, PackageChange, agent_changes, package_changes};
+use serde::Serialize;
 use tasks::inspect::Side;
 
 use self::explain::explain;
 use super::change::ChangeArgs;
-use crate::output::{self, Text};
+use crate::output;
 
 const DIFF_EXAMPLES: &str = "\
 Examples:
   dshpin config diff web                  What your own layers change
   dshpin config diff web --patch try.yml  What an overlay would change
   dshpin config diff web@3 web            Since entry 3 of its history
-  dshpin config diff saved-dump.yml web";
+  dshpin config diff saved-dump.yml web
+  dshpin config diff main:.dsh/profile .dsh/profile --markdown";
 
 const SET_EXAMPLES: &str = "\
 Examples:
@@ -36,13 +38,16 @@ pub enum Config {
     /// Compare two trees by row and key
     #[command(after_help = DIFF_EXAMPLES)]
     Diff {
-        /// A profile, NAME@N from its history, or a saved dump [default: the chosen profile]
+        /// A profile, NAME@N from its history, REVISION:PATH from git, or a saved dump [default: the chosen profile]
         a: Option<String>,
         /// The side to compare it with
         b: Option<String>,
         /// Exit with 1 if they differ
         #[arg(long)]
         exit_code: bool,
+        /// Print a summary for a pull request
+        #[arg(long, conflicts_with = "json")]
+        markdown: bool,
         #[command(flatten)]
         show: ShowArgs,
     },
@@ -99,9 +104,9 @@ pub struct ShowArgs {
 impl Config {
     pub fn run(self, context: Context, named: Option<&str>) -> Result<i32> {
         match self {
-            Self::Diff { a, b, exit_code, show } => {
+            Self::Diff { a, b, exit_code, markdown, show } => {
                 let a = a.map_or_else(|| super::profile(&context, named).map(|it| it.to_string()), Ok)?;
-                return Ok(i32::from(diff(&context, &a, b.as_deref(), &show)? && exit_code));
+                return Ok(i32::from(diff(&context, &a, b.as_deref(), markdown, &show)? && exit_code));
             }
             Self::Explain { row, key, show } => {
                 explain(&super::profile(&context, named)?, &row, key.as_deref(), &show)?
@@ -148,28 +153,56 @@ fn read_value(text: &str) -> Result<Value> {
     }
 }
 
+#[derive(Serialize)]
+struct Difference {
+    host: Option<(String, String)>,
+    packages: Vec<PackageChange>,
+    rows: Vec<RowChange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    agent: Vec<AgentChange>,
+}
+
+impl Difference {
+    fn of([old, new]: [Side; 2], show_secrets: bool) -> Self {
+        let pins = old.pins.as_ref().zip(new.pins.as_ref());
+        let locked = pins.and_then(|(old, new)| old.packages.as_ref().zip(new.packages.as_ref()));
+        Self {
+            host: locked.map(|(old, new)| (old.0.clone(), new.0.clone())).filter(|(old, new)| old != new),
+            packages: locked.map(|(old, new)| package_changes(&old.1, &new.1)).unwrap_or_default(),
+            rows: layers::diff(&old.tree, &new.tree, show_secrets),
+            agent: pins
+                .map(|(old, new)| agent_changes(&old.files, &new.files, show_secrets))
+                .unwrap_or_default(),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.host.is_none() && self.packages.is_empty() && self.rows.is_empty() && self.agent.is_empty()
+    }
+}
+
 /// True if the sides differ.
-fn diff(context: &Context, a: &str, b: Option<&str>, show: &ShowArgs) -> Result<bool> {
-    let [old, new] = match b {
+fn diff(context: &Context, a: &str, b: Option<&str>, markdown: bool, show: &ShowArgs) -> Result<bool> {
+    let sides = match b {
         Some(b) => Side::pair(context, [a, b], &show.patch)?,
         None => Side::around_top_layers(context, a, &show.patch)?,
     };
-    let rows = layers::diff(&old.tree, &new.tree, show.show_secrets);
-    let pins = old.pins.as_ref().zip(new.pins.as_ref());
-    let host = pins.map(|(old, new)| (&old.0, &new.0)).filter(|(old, new)| old != new);
-    let packages = pins.map(|(old, new)| package_changes(&old.1, &new.1)).unwrap_or_default();
-    let differs = host.is_some() || !packages.is_empty() || !rows.is_empty();
-    if show.json {
-        return output::print_json(&json!({ "host": host, "packages": packages, "rows": rows }))
-            .map(|()| differs);
+    let difference = Difference::of(sides, show.show_secrets);
+    if markdown {
+        output::print_exact(&markdown::render(&difference))?;
+    } else {
+        output::show(&difference, show.json, |text, Difference { host, packages, rows, agent }| {
+            if let Some((old, new)) = host {
+                text.host_change(Some(old), new);
+            }
+            text.package_changes(packages)
+                .row_changes(rows, true, &context.home)
+                .agent_changes(agent)
+                .row_totals(rows);
+        })?;
     }
-    let mut text = Text::default();
-    if let Some((old, new)) = host {
-        text.host_change(Some(old), new);
-    }
-    text.package_changes(&packages).row_changes(&rows, true, &context.home).row_totals(&rows).print()?;
-    if !differs {
+    if difference.is_empty() && !markdown && !show.json {
         context.reporter.note("there is no difference");
     }
-    Ok(differs)
+    Ok(!difference.is_empty())
 }

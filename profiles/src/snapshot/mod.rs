@@ -1,5 +1,7 @@
 //! A profile's files, in memory. A change edits a copy, and history keeps them.
 
+mod agent;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
@@ -13,11 +15,6 @@ use crate::manifest::ProfileManifest;
 use crate::names::{EXEMPTIONS, FIXED, MANIFEST, PATCH, is_inside};
 
 const PLAIN_MODE: u32 = 0o644;
-pub const PATCH_TEMPLATE: &str = "\
-# This profile's own layer, applied after its bundles: a YAML list of entries that
-# change a row by its id or insert new rows. Values may be `!!js` expressions.
-[]
-";
 
 #[derive(Clone, Debug)]
 pub struct Snapshot {
@@ -30,6 +27,12 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    pub const PATCH_TEMPLATE: &str = "\
+# This profile's own layer, applied after its bundles: a YAML list of entries that
+# change a row by its id or insert new rows. Values may be `!!js` expressions.
+[]
+";
+
     pub fn empty(dir: &Path) -> Self {
         Self { dir: dir.to_owned(), files: BTreeMap::new(), modes: BTreeMap::new() }
     }
@@ -80,10 +83,13 @@ impl Snapshot {
         }
     }
 
-    /// These files with another set in their place. A file that nothing refers to any more stays.
+    /// These files with another set in their place. A file that nothing refers to any more stays,
+    /// unless it is the agent's.
     pub fn replaced_by(&self, other: &Self) -> Self {
         let mut replaced = self.clone();
-        replaced.files.retain(|name, _| !FIXED.contains(&name.as_str()));
+        let agent = self.agent_folder();
+        let is_agents = |name: &str| agent.as_ref().is_some_and(|folder| Path::new(name).starts_with(folder));
+        replaced.files.retain(|name, _| !FIXED.contains(&name.as_str()) && !is_agents(name));
         replaced.files.extend(other.files.clone());
         replaced.modes.extend(other.modes.clone());
         replaced
@@ -98,6 +104,7 @@ impl Snapshot {
     /// Whether `saved` has all of this; it may also have files that nothing refers to any more.
     pub fn is_kept_in(&self, saved: &Self) -> bool {
         self.files.keys().map(String::as_str).chain(FIXED).all(|name| self.get(name) == saved.get(name))
+            && self.agent_files().len() == saved.agent_files().len()
     }
 
     pub fn manifest(&self) -> Result<ProfileManifest> {
@@ -125,7 +132,8 @@ impl Snapshot {
         dialect: Dialect,
         edit: impl FnOnce(&str, &Path) -> Result<String>,
     ) -> Result<()> {
-        let (file, bytes) = (self.dir.join(PATCH), self.get(PATCH).unwrap_or(PATCH_TEMPLATE.as_bytes()));
+        let (file, bytes) =
+            (self.dir.join(PATCH), self.get(PATCH).unwrap_or(Self::PATCH_TEMPLATE.as_bytes()));
         let readable = match Layer::parse("", &file, bytes, dialect)?.repair {
             Some(repair) => repair.text,
             None => text::decode(bytes, &file)?.into_owned(),

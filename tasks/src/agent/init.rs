@@ -1,0 +1,64 @@
+//! `dshpin init`: a profile for a project's repository.
+
+use base::{Code, Result, problem};
+use installer::HostChoice;
+use profiles::names::{MANIFEST, PATCH};
+use profiles::{Edit, Effect, Intent, Policy, Profile, ProfileManifest, Snapshot};
+
+use crate::change::change;
+
+const GITIGNORE: &str = "\
+# Generated
+node_modules
+/cordis.yml
+/pnpm-lock.yaml
+/package.json.lock*
+/.dshpin-*
+settings.yaml.*
+
+# Private
+.env
+.npmrc
+";
+
+/// It also keeps the folder in git.
+const SETTINGS: &str = "\
+# The agent's settings, which the page also saves here. Beside this file go
+# AGENTS.md, skills/NAME/SKILL.md and presets/NAME/agent.cordis.yml.
+";
+
+/// With no template, a profile on dsh starts as `web` does.
+pub fn init(
+    profile: &Profile,
+    template: Option<String>,
+    host: Option<HostChoice>,
+    policy: Policy,
+) -> Result<Effect> {
+    if profile.exists() {
+        let taken = problem!("this project already has a profile").code(Code::ProfileExists);
+        return Err(taken.in_file(&profile.dir).hint("use it as it is, or delete that folder first"));
+    }
+    let mut manifest = ProfileManifest::new(&profile.title(), &[]);
+    manifest.set_agent();
+    manifest.isolate();
+    let mut files = Snapshot::empty(&profile.dir);
+    files.set(MANIFEST, manifest.to_bytes());
+    files.set(PATCH, Snapshot::PATCH_TEMPLATE);
+    // Files that were put in the agent's folder beforehand are the agent's.
+    files.load_agent()?;
+    files.files.entry(format!("{}/settings.yaml", ProfileManifest::AGENT)).or_insert_with(|| SETTINGS.into());
+
+    // No snapshot holds a hidden file, so this one comes as a copied profile's other files do.
+    let others = tempfile::tempdir()?;
+    fs_err::write(others.path().join(".gitignore"), GITIGNORE)?;
+    let (is_minimal, use_host) =
+        (matches!(host, Some(HostChoice::Minimal)), |choice| Edit::UseHost { choice, refresh: false });
+    let mut edits = vec![Edit::Create];
+    edits.extend(host.map(use_host));
+    edits.push(match template {
+        None if is_minimal => Edit::Bundles(Vec::new()),
+        _ => Edit::Template(template.unwrap_or("web".to_owned())),
+    });
+    let intent = Intent { files: Some(files), folder: Some(others.path().to_owned()), ..Intent::edit(edits) };
+    change(profile, &intent, "init", policy)
+}
