@@ -26,12 +26,12 @@ export class CachedModules {
   /**
    * @param {import("./names.mjs").HostNames} host
    * @param {import("./names.mjs").Cache} cache
-   * @param {string} home
+   * @param {import("../preload.mjs").Settings} settings
    */
-  constructor(host, cache, home) {
+  constructor(host, cache, settings) {
     this.host = host;
     this.cache = cache;
-    this.home = home;
+    this.settings = settings;
   }
 
   /**
@@ -68,7 +68,7 @@ export class CachedModules {
       /** @type {(target: string, take: (exports: Exports) => void) => void} */
       const link = (target, take) => this.#link(target, (given) => take(builtinFor(this.host.url(id), target, given)));
       const exports = this.#compile(id)(this.#importer(id), link);
-      if (id === LINKER) linkOnlyAfterChanges(exports, this.home);
+      if (id === LINKER) linkOnlyAfterChanges(exports, this.settings);
       return exports;
     }
     this.#bundled ??= this.#compile(BUNDLE)(this.#importer, this.#require);

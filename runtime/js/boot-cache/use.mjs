@@ -15,11 +15,11 @@ const quote = JSON.stringify;
  * @param {string} file
  * @returns {CachedModules | undefined} Nothing if the cache is damaged.
  */
-export function useCache({ hostModules, home }, file) {
+export function useCache(settings, file) {
   const cache = read(file);
   if (!cache) return undefined;
-  const host = new HostNames(hostModules);
-  const modules = new CachedModules(host, cache, home);
+  const host = new HostNames(settings.hostModules);
+  const modules = new CachedModules(host, cache, settings);
   Object.defineProperty(globalThis, Symbol.for(GLOBAL), { value: modules });
 
   module.registerHooks({

@@ -1,6 +1,5 @@
 // The host's side of the page check. The page boots in a worker, whose requests are handed to the web
 // server in memory, so that no port is needed.
-import { request } from "node:http";
 import { duplexPair } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { Worker } from "node:worker_threads";
@@ -12,6 +11,9 @@ import { intercept } from "../intercept.mjs";
  * @typedef {{id: number, url: string, method: string, headers: Record<string, string>, body?: Uint8Array}} PageRequest
  * @typedef {{id: number, status: number, headers: [string, string][], body: Uint8Array, error?: string}} PageResponse
  */
+
+// An import would load the WebSocket client too, ahead of the host's boot.
+const { request } = process.getBuiltinModule("node:http");
 
 const TIMEOUT_MS = 20_000;
 

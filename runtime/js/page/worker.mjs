@@ -9,6 +9,8 @@ import { watchPlugins } from "./plugins.mjs";
 import { openWindow } from "./window.mjs";
 
 const host = /** @type {import("node:worker_threads").MessagePort} */ (parentPort);
+// Node loads these classes on first use, which may as well be while the host boots.
+await new Response(new Request("http://127.0.0.1/").url).text();
 const address = new URL((await once(host, "message"))[0].address);
 // A browser logs these and goes on.
 process.on("uncaughtException", () => {});
