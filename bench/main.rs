@@ -20,13 +20,14 @@ use lab::Lab;
 
 type Part = (&'static str, fn(&Lab));
 
-const PARTS: [Part; 6] = [
+const PARTS: [Part; 7] = [
     ("boots", boots::run),
     ("hosts", hosts::run_nearby),
     ("latency", hosts::run_far_away),
     ("changes", changes::run),
     ("reading", reading::run),
     ("scale", scale::run),
+    ("trials", scale::run_trials),
 ];
 
 fn main() {

@@ -7,14 +7,13 @@ use crate::lab::Lab;
 use crate::support::{HOST, Package, Run, json};
 use crate::timing::{heading, medians};
 
-const RUNS: usize = 5;
 const PACKAGES_PER_BUNDLE: usize = 15;
 const ROWS_PER_BUNDLE: usize = 25;
 /// With each at about 1 kB, 200 bundles give a 20 MB document.
 const VERSIONS_PER_BUNDLE: usize = 100;
 
 /// The command to time, after those that make ready for it. `@` stands for the profile's prefix.
-const COMMANDS: [&[&str]; 21] = [
+const COMMANDS: &[&[&str]] = &[
     &["profile remove fresh", "profile import export.tgz fresh"],
     &["plugin --profile web remove extra", "plugin --profile web add extra"],
     &["plugin --profile web add extra", "plugin --profile web remove extra"],
@@ -23,6 +22,8 @@ const COMMANDS: [&[&str]; 21] = [
     &["plugin --profile web outdated"],
     &["plugin --profile web list"],
     &["plugin --profile web why @-shared"],
+    &["plugin --profile web view @-0"],
+    &["plugin --profile web diff @-0"],
     &["lock --profile web --check"],
     &["check --profile web"],
     &["web --dump-config"],
@@ -32,21 +33,35 @@ const COMMANDS: [&[&str]; 21] = [
     &["plugin --profile web add extra", "plugin --profile web remove extra", "profile rollback web"],
     &["profile history web"],
     &["profile export web -o export.tgz"],
-    &["try extra --call extra {}"],
-    &["try extra --profile web --call extra {}"],
     &["store verify"],
     &["store prune"],
 ];
 
+/// Those that boot.
+const TRIALS: &[&[&str]] = &[
+    &["plugin --profile web remove extra --no-boot", "plugin --profile web add extra"],
+    &["check --profile web"],
+    &["try extra --call extra {}"],
+    &["try extra --profile web --call extra {}"],
+];
+
 pub fn run(lab: &Lab) {
+    time(lab, COMMANDS, false, 3);
+}
+
+pub fn run_trials(lab: &Lab) {
+    time(lab, TRIALS, true, 1);
+}
+
+fn time(lab: &Lab, commands: &[&[&str]], boots: bool, runs: usize) {
     let tool = "export const inject = ['tools'];\nexport const apply = (ctx) => ctx.tools.register({ \
         name: 'extra', description: '', parameters: { type: 'object' }, execute: async () => 'done', \
         output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] } });\n";
     lab.sandbox.publish(Package::bundle("extra", "1.0.0").file("index.js", tool));
-    let (usual, large) = (Home::new(lab, "usual", 20), Home::new(lab, "large", 200));
+    let (usual, large) = (Home::new(lab, "usual", 20, boots), Home::new(lab, "large", 200, boots));
     heading(&["Command", "Usual", "Ten times as large", "Growth"]);
-    for steps in COMMANDS {
-        let costs = medians(RUNS, &[("usual", &|| usual.after(steps)), ("large", &|| large.after(steps))]);
+    for steps in commands {
+        let costs = medians(runs, &[("usual", &|| usual.after(steps)), ("large", &|| large.after(steps))]);
         let growth = costs[1].milliseconds / costs[0].milliseconds;
         println!("| `{}` | {} | {} | {growth:.1}x |", steps[steps.len() - 1], costs[0], costs[1]);
     }
@@ -56,10 +71,12 @@ struct Home<'a> {
     lab: &'a Lab,
     prefix: &'a str,
     dir: PathBuf,
+    /// Whether changes and checks hold their trial boots.
+    boots: bool,
 }
 
 impl<'a> Home<'a> {
-    fn new(lab: &'a Lab, prefix: &'a str, bundles: usize) -> Self {
+    fn new(lab: &'a Lab, prefix: &'a str, bundles: usize, boots: bool) -> Self {
         let shared = format!("{prefix}-shared");
         lab.sandbox.publish(Package::new(&shared, "2.0.0").set("/deprecated", "-".repeat(800)));
         lab.sandbox.registry.edit(&shared, |document| {
@@ -72,7 +89,7 @@ impl<'a> Home<'a> {
         let names: Vec<_> = (0..bundles).map(|number| format!("{prefix}-{number}")).collect();
         names.iter().for_each(|name| publish_bundle(lab, name, &shared));
 
-        let home = Self { lab, prefix, dir: lab.folder() };
+        let home = Self { lab, prefix, dir: lab.folder(), boots: false };
         for line in [
             format!("host use {HOST} --profile web"),
             format!("host use {HOST} --profile headless"),
@@ -82,12 +99,18 @@ impl<'a> Home<'a> {
         ] {
             home.command(&line).finish().ok();
         }
-        home
+        if boots {
+            home.command("store warm").finish().ok();
+        }
+        Self { boots, ..home }
     }
 
     fn command(&self, line: &str) -> Command {
         let mut command = self.lab.dshpin(&self.dir, &line.replace('@', self.prefix));
         command.env_remove("DSHPIN_STORE").current_dir(&self.dir);
+        if !self.boots {
+            command.env("DSHPIN_NO_BOOT", "1");
+        }
         command
     }
 
