@@ -27,6 +27,8 @@ const COMMANDS: &[&[&str]] = &[
     &["lock --profile web --check"],
     &["check --profile web"],
     &["web --dump-config"],
+    &["run --profile web --locked --dump-config"],
+    &["profile capture web"],
     &["config diff web headless"],
     &["config explain --profile web @-0-row-0"],
     &["config set --profile web @-0-row-0 size 1", "config set --profile web @-0-row-0 size 2"],
@@ -90,10 +92,15 @@ impl<'a> Home<'a> {
         names.iter().for_each(|name| publish_bundle(lab, name, &shared));
 
         let home = Self { lab, prefix, dir: lab.folder(), boots: false };
+        for name in &names {
+            let skill = format!("---\nname: {name}\ndescription: A skill\n---\n{}", "Do this.\n".repeat(200));
+            lab.sandbox.write(home.dir.join("skills").join(name).join("SKILL.md"), skill);
+        }
         for line in [
             format!("host use {HOST} --profile web"),
             format!("host use {HOST} --profile headless"),
             format!("plugin --profile web add extra {}", names.join(" ")),
+            "profile capture web".to_owned(),
             "profile export web -o export.tgz".to_owned(),
             "profile import export.tgz fresh".to_owned(),
         ] {
