@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use base::{Code, Result, files, problem};
 use clap::Subcommand;
 use installer::{Context, HostChoice};
-use profiles::{Edit, History, Profile};
+use profiles::{Edit, Profile};
 use tasks::manage::{self, choose};
 use tasks::share::{self, ExportOptions, ImportOptions, Packages};
 
@@ -222,13 +222,14 @@ fn remove(profile: &Profile, dry_run: bool) -> Result<()> {
 }
 
 fn history(profile: &Profile, json: bool) -> Result<()> {
-    let entries = History::of(profile).entries()?;
+    let entries = manage::history(profile)?;
     if entries.is_empty() && !profile.exists() {
         return Err(profile.missing());
     }
     output::show(&entries, json, |text, entries| {
-        text.table(
-            entries.iter().map(|entry| [entry.number.to_string(), entry.time.clone(), entry.action.clone()]),
-        );
+        text.table(entries.iter().map(|manage::PastState { entry, booted }| {
+            let action = if *booted { format!("{} (booted)", entry.action) } else { entry.action.clone() };
+            [entry.number.to_string(), entry.time.clone(), action]
+        }));
     })
 }

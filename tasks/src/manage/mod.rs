@@ -2,6 +2,7 @@
 
 pub mod choose;
 pub mod naming;
+mod way_back;
 
 use std::path::PathBuf;
 
@@ -13,6 +14,7 @@ use profiles::{
 };
 use serde::Serialize;
 
+pub use self::way_back::{PastState, history};
 use crate::change::change;
 use crate::share::local::Local;
 
@@ -118,7 +120,8 @@ pub fn remove(profile: &Profile, dry_run: bool) -> Result<PathBuf> {
     Ok(place)
 }
 
-/// Goes back to a history entry: by default, to the state before the last change, edit or removal.
+/// Goes back to a history entry: by default, to the state before the last change, edit or removal, and
+/// from a broken state to the last that booted.
 pub fn roll_back(profile: &Profile, number: Option<u32>, policy: Policy) -> Result<Effect> {
     Transaction::finish_interrupted(profile)?;
     let removed = last_removed(profile);
@@ -133,10 +136,8 @@ pub fn roll_back(profile: &Profile, number: Option<u32>, policy: Policy) -> Resu
     if !profile.exists() && history.numbers().is_empty() {
         return Err(profile.missing());
     }
-    let current = history.current(&read_files(&profile.dir)?);
-    let Some(number) =
-        number.or_else(|| history.numbers().into_iter().rfind(|number| Some(*number) != current))
-    else {
+    let files = read_files(&profile.dir)?;
+    let Some(number) = number.or_else(|| way_back::entry(profile, &files)) else {
         let nothing = problem!("profile {profile} has no earlier state").code(Code::NotInProfile);
         return Err(nothing.remedy(Remedy::SeeProfiles));
     };

@@ -3,6 +3,7 @@
 //! A [`Request`] proves a view as it is, and gives an [`Outcome`] with a verdict. A [`Trial`] is a
 //! throwaway profile that `try` installs packages into.
 
+mod booted;
 mod copy;
 mod folder;
 mod of_plan;
@@ -15,6 +16,7 @@ mod surroundings;
 mod throwaway;
 mod verdict;
 
+pub(crate) use self::booted::has_booted;
 pub(crate) use self::of_plan::prove;
 pub use self::of_profile::check;
 pub use self::run::{Outcome, Request};

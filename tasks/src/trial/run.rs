@@ -12,6 +12,7 @@ use layers::{RowState, Tree};
 use profiles::{Profile, Stack, TrialKind, View};
 use runtime::{Probe, Quiet, Report};
 
+use super::booted::mark_booted;
 use super::folder::Folder;
 use super::secrets::{Secrets, Treatment};
 use super::{copy, packages};
@@ -61,7 +62,11 @@ impl<'a> Request<'a> {
         let tree = Stack::of(self.view, self.one_offs).tree();
         let unverified =
             |problem: base::Problem| Report { unverified: Some(problem.message), ..Report::default() };
-        Outcome { report: self.boot(&tree).unwrap_or_else(unverified), tree }
+        let outcome = Outcome { report: self.boot(&tree).unwrap_or_else(unverified), tree };
+        if self.one_offs.is_empty() && outcome.has_booted() {
+            mark_booted(&self.view.profile, &self.view.files);
+        }
+        outcome
     }
 
     fn boot(self, tree: &Tree) -> Result<Report> {

@@ -1,5 +1,6 @@
 //! Every change is proven by a trial boot, with no flag.
 
+mod failed_boots;
 mod leaks;
 mod page;
 mod quiet;

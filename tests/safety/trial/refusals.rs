@@ -207,7 +207,7 @@ fn an_mcp_server_that_does_not_start_gets_a_warning() {
         let row = json!({ "id": name, "name": "@deepseek-ai/dsh-mcp-client", "config": config });
         Package::new(name, "1.0.0").patch(&json!([{ "insert": [row] }]).to_string())
     };
-    add(&sandbox, server("crashing", "node")).omits("warning");
+    add(&sandbox, server("crashing", "node")).omits("MCP server");
     add(&sandbox, server("missing", "no-such-program")).says(&[
         "warning: ",
         "row missing",

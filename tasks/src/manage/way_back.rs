@@ -1,0 +1,46 @@
+//! A profile's history with the states that booted, and where a bare rollback goes.
+
+use base::{Finding, Result};
+use profiles::{Entry, History, Profile, Snapshot, TrialKind};
+use serde::Serialize;
+
+use crate::check;
+use crate::trial::{self, has_booted};
+
+#[derive(Serialize)]
+pub struct PastState {
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub booted: bool,
+}
+
+/// Oldest first.
+pub fn history(profile: &Profile) -> Result<Vec<PastState>> {
+    let history = History::of(profile);
+    let describe = |entry: Entry| {
+        let booted = history.snapshot(entry.number).is_ok_and(|state| has_booted(profile, &state));
+        PastState { entry, booted }
+    };
+    Ok(history.entries()?.into_iter().map(describe).collect())
+}
+
+/// The entry before the profile's `files`, or if those do not boot, the newest that did.
+pub(super) fn entry(profile: &Profile, files: &Snapshot) -> Option<u32> {
+    let history = History::of(profile);
+    let current = history.current(files);
+    let previous = history.numbers().into_iter().rfind(|number| Some(*number) != current)?;
+    let is_another_that_booted = |number: &u32| {
+        history.snapshot(*number).is_ok_and(|state| has_booted(profile, &state) && !files.is_kept_in(&state))
+    };
+    // Whether the profile is broken is found out only where that decides.
+    match history.numbers().into_iter().rfind(is_another_that_booted) {
+        Some(booted) if booted != previous && is_broken(profile) => Some(booted),
+        _ => Some(previous),
+    }
+}
+
+fn is_broken(profile: &Profile) -> bool {
+    let can_start = check::check(profile, &[]).is_ok_and(|diagnosis| diagnosis.can_start);
+    let trial = || trial::check(profile, &[], TrialKind::Quiet);
+    !can_start || trial().is_ok_and(|(_, findings)| findings.iter().any(Finding::is_error))
+}
