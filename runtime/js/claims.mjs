@@ -12,6 +12,8 @@ const REGISTRIES = new Set(["tools", "commands", "webServer"]);
 const holders = new Map();
 /** @type {Map<Entry, Set<string>>} */
 const provided = new Map();
+/** @type {Map<Entry, Set<string>>} */
+const tools = new Map();
 
 /** @param {import("./rows.mjs").Context} ctx */
 export function watchClaims(ctx) {
@@ -27,20 +29,28 @@ export function watchClaims(ctx) {
       if (holders.has(name)) return;
       holders.set(name, provider);
       if (name === "credentials") watchCredentials(service);
-      if (REGISTRIES.has(name)) intercept(Object.getPrototypeOf(service), "register", register);
+      if (!REGISTRIES.has(name)) return;
+      intercept(Object.getPrototypeOf(service), "register", (run, args) => register(name, run, args));
     },
     { global: true },
   );
 }
 
 /**
+ * @param {string} registry
  * @param {() => unknown} run
  * @param {{name?: string, path?: string}[]} args
  */
-function register(run, [definition]) {
+function register(registry, run, [definition]) {
   const [result, entry] = [run(), runningRow.getStore()];
   if (entry) holders.set(String(definition?.name ?? definition?.path), entry);
+  if (entry && registry === "tools") tools.set(entry, (tools.get(entry) ?? new Set()).add(String(definition?.name)));
   return result;
+}
+
+/** @param {Entry} entry */
+export function toolsOf(entry) {
+  return [...(tools.get(entry) ?? [])];
 }
 
 /** @param {Entry} entry */

@@ -1,6 +1,6 @@
 // The state of each row in a Cordis loader's tree.
 import { describe, excuse } from "./causes.mjs";
-import { rivalOf, servicesOf, watchClaims } from "./claims.mjs";
+import { rivalOf, servicesOf, toolsOf, watchClaims } from "./claims.mjs";
 import { isHeldUp, noteFailure } from "./guard/interference.mjs";
 import { refuseConnections } from "./guard/network.mjs";
 import { runningRow } from "./running-row.mjs";
@@ -58,7 +58,7 @@ import { warningsOf, watchMcpServers } from "./warnings.mjs";
 /**
  * What runtime/src/host/report.rs reads.
  * @typedef {{state: "active" | "disabled" | "failed" | "waiting", detail?: string | string[], excuse?: string}} State
- * @typedef {{id: string, name: string, rival?: string, provides?: string[]} & State} RowReport
+ * @typedef {{id: string, name: string, rival?: string, provides?: string[], tools?: string[]} & State} RowReport
  * @typedef {{rows: RowReport[], tools: string[], failure?: string, unverified?: string, page?: RowReport[]}} Report
  * @typedef {{report: Report, stuck: boolean}} Settled
  */
@@ -264,7 +264,7 @@ async function rowsOf(entry, all) {
       rival: rival && idOf(rowOf(rival)),
     };
   });
-  const details = { provides: servicesOf(entry), ...warningsOf(entry) };
+  const details = { provides: servicesOf(entry), tools: toolsOf(entry), ...warningsOf(entry) };
   // The rows of a group that never started share its state.
   const rows = entry.subgroup ? [rowOf(entry)] : [rowOf(entry), ...descendants(rowOf(entry))];
   return rows.map((row) => Object.assign({ id: idOf(row), name: String(row.name ?? "") }, state, details));

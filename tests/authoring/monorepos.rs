@@ -165,3 +165,17 @@ fn a_fault_in_the_users_own_folder_names_that_folder_and_its_build() {
         refusal.says(&[&format!("error: {}", place.display()), &hint]).omits("node_modules").omits("release");
     }
 }
+
+#[test]
+fn a_trial_runs_the_files_that_publish_config_names() {
+    let sandbox = with_minimal_host();
+    monorepo(&sandbox);
+    let words = Package::new("words", "2.1.0").set("/main", "src/index.ts").set("/scripts/build", "tsc");
+    let words = words.without("index.js").set("/publishConfig/main", "lib/index.js");
+    member(&sandbox, &words);
+    std::fs::remove_file(sandbox.root.join("repo/packages/words/index.js")).unwrap();
+    let line = "try repo/packages/greeter --call greet {}";
+    sandbox.refuses(line).says(&["no file lib/index.js", "run `pnpm run build` in "]);
+    member(&sandbox, &words.file("lib/index.js", "export const word = 'built'"));
+    assert_eq!(sandbox.run(line).ok().says(&["trying a copy"]).stdout, "built\n");
+}

@@ -131,3 +131,20 @@ fn the_guide_works_as_written() {
         .replace("https://registry.example.com/", &verdaccio.url)
         .run(&sandbox);
 }
+
+#[test]
+#[ignore = "needs Node 24, the real host and Chromium"]
+fn a_new_browser_half_passes_its_own_test_and_shows_in_the_page() {
+    let sandbox = Sandbox::with_real_host();
+    let _verdaccio = Verdaccio::start(&sandbox);
+    sandbox.run("new badge --name @me/badge --client").ok();
+    let dshpin = PathBuf::from(env!("CARGO_BIN_EXE_dshpin")).with_file_name("");
+    let path = std::env::var_os("PATH").unwrap();
+    let mut npm = sandbox.program(tools::NPM);
+    npm.env("PATH", std::env::join_paths([dshpin].into_iter().chain(std::env::split_paths(&path))).unwrap());
+    npm.arg("test").current_dir(sandbox.root.join("badge")).finish().ok().says(&["Hello, Ada!", "pass 1"]);
+
+    sandbox.run("publish badge --strict").ok();
+    sandbox.plugin("add @me/badge").ok().says(&["runs in the web page, registers the tool badge"]);
+    assert_eq!(browser::look(&sandbox, Some("#badge-badge")), "Hello from @me/badge");
+}

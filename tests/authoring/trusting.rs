@@ -132,3 +132,23 @@ fn the_guide_works_as_written() {
     sandbox.publish(online("1.1.0", NOSY));
     Guide::read("docs/trusting-a-plugin.md").run(&sandbox);
 }
+
+#[test]
+fn a_trial_adds_the_tools_and_services_that_are_new() {
+    let sandbox = with_minimal_host();
+    sandbox.run("host use minimal --profile web").ok();
+    let with_service =
+        |source: String| source.replace("  if (config", "  ctx.provide('notebook', {})\n  if (config");
+    let notes = |version, tool_name| {
+        Package::bundle("notes", version).file("index.js", with_service(tool(tool_name, "''")))
+    };
+    sandbox.publish(notes("1.0.0", "read_note"));
+    sandbox
+        .plugin("add notes")
+        .ok()
+        .says(&["notes registers the tool read_note, provides the service notebook"]);
+    sandbox.publish(notes("1.0.1", "read_note"));
+    sandbox.plugin("update").ok().omits("no guarantee");
+    sandbox.publish(notes("1.1.0", "send_note"));
+    sandbox.plugin("update").ok().says(&["notes now also registers the tool send_note"]).omits("notebook");
+}

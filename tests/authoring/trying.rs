@@ -40,6 +40,54 @@ fn a_call_that_fails_says_why() {
 }
 
 #[test]
+fn repeated_calls_share_one_boot_and_any_failure_fails_the_command() {
+    let sandbox = with_minimal_host();
+    let source = "let count = 0\n".to_owned() + &tool("hello", "String(++count)");
+    write(&sandbox, &tutorial().file("index.js", source));
+    sandbox.write("none.json", "\u{feff}{}\r\n");
+    assert_eq!(sandbox.run("try ./hello --call hello {} --call hello @none.json").ok().stdout, "1\n2\n");
+
+    let output = sandbox.run("try ./hello --json --call hello {} --call helo {} --call hello {}").exits(1);
+    let results = output.says(&["the tools are hello"]).json();
+    let told =
+        |index: usize| json!([results[index]["tool"], results[index]["isError"], results[index]["value"]]);
+    assert_eq!(
+        [0, 1, 2].map(told),
+        [json!(["hello", false, "1"]), json!(["helo", true, null]), json!(["hello", false, "2"])]
+    );
+    sandbox.refuses("try ./hello --call hello @lost.json").says(&["lost.json", "no such file"]);
+}
+
+#[test]
+fn one_file_is_a_plugin_and_a_patch_configures_or_mounts_it() {
+    let sandbox = with_minimal_host();
+    sandbox.write("first step/#1.mjs", tool("hello", "config?.word ?? 'plain'"));
+    let run = |line: &str| sandbox.command(line).current_dir(sandbox.root.join("first step")).finish();
+    assert_eq!(run("try #1.mjs --call hello {}").ok().stdout, "plain\n");
+
+    sandbox.write("first step/set.yml", "- {id: '#1', config: {word: patched}}");
+    assert_eq!(run("try #1.mjs --patch set.yml --call hello {}").ok().stdout, "patched\n");
+    sandbox.write("first step/tool.js", tool("hello", "config.word"));
+    sandbox.write("first step/mount.yml", "- insert: [{id: mine, name: ./tool.js, config: {word: mounted}}]");
+    assert_eq!(run("try --patch mount.yml --call hello {}").ok().stdout, "mounted\n");
+    run("try ./lost.js --call hello {}").exits(1).says(&["lost.js: there is no such file"]);
+}
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
+fn a_typescript_file_answers_several_calls_on_both_hosts() {
+    let sandbox = Sandbox::with_real_host();
+    sandbox.write("plugin.ts", "let count: number = 0\n".to_owned() + &tool("hello", "String(++count)"));
+    sandbox.write("mount.yml", "- insert: [{id: mine, name: ./plugin.ts}]");
+    for what in ["plugin.ts", "plugin.ts --profile web", "--patch mount.yml --profile web"] {
+        assert_eq!(
+            sandbox.run(&format!("try {what} --call hello {{}} --call hello {{}}")).ok().stdout,
+            "1\n2\n"
+        );
+    }
+}
+
+#[test]
 fn a_plugin_that_does_not_come_up_is_named_with_a_way_out() {
     let sandbox = with_minimal_host();
     let source = |source: &str| tutorial().file("index.js", source);

@@ -1,5 +1,6 @@
 //! A sandbox with its own home and registry, packages to publish there, and the real tools.
 
+pub mod browser;
 mod guide;
 mod package;
 mod process;

@@ -1,5 +1,7 @@
 //! What packages can do, and the files that an update changes.
 
+use std::collections::BTreeSet;
+
 use profiles::plan::NewReach;
 use tasks::inspect::{Evidence, FileChange, Reach};
 
@@ -8,6 +10,7 @@ use super::text::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Text, YELLOW, size};
 const HEADING: &str = "What it can do, by a reading of the code that is no guarantee:";
 /// Past this many, the dependencies that have an ability are counted and not named.
 const PACKAGES_NAMED: usize = 2;
+const NAMES_LISTED: usize = 8;
 /// A longer line of a diff is data, such as a picture.
 const LONGEST_LINE: usize = 400;
 
@@ -17,8 +20,10 @@ impl Text {
         if !packages.is_empty() {
             self.line(BOLD, HEADING);
         }
-        for NewReach { name, is_update, abilities } in packages {
-            let phrases: Vec<_> = abilities.by_ability().map(phrase).collect();
+        for NewReach { name, is_update, abilities, tools, services } in packages {
+            let mut phrases: Vec<_> = abilities.by_ability().map(phrase).collect();
+            phrases.extend(listed("registers", "tool", tools));
+            phrases.extend(listed("provides", "service", services));
             let (colour, also) = if *is_update { (YELLOW, " now also") } else { (PLAIN, "") };
             self.wrapped(colour, 2, format!("{name}{also} {}", phrases.join(", ")));
         }
@@ -78,6 +83,16 @@ impl Text {
             self.add(DIM, format!(" [and {} more, which --json has]", size(rest.len() as u64)));
         }
         self.end();
+    }
+}
+
+fn listed(verb: &str, noun: &str, names: &BTreeSet<String>) -> Option<String> {
+    let shown = Vec::from_iter(names.iter().take(NAMES_LISTED).map(String::as_str)).join(", ");
+    match names.len() {
+        0 => None,
+        1 => Some(format!("{verb} the {noun} {shown}")),
+        all if all > NAMES_LISTED => Some(format!("{verb} {all} {noun}s ({shown}, ...)")),
+        all => Some(format!("{verb} {all} {noun}s ({shown})")),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use base::{Code, Finding, Problem, Remedy, Result, files, parallel, problem};
+use base::{Code, Finding, Problem, Remedy, Result, files, problem};
 use bundle::check::Files;
 use installer::{Host, Layout};
 use layers::Tree;
@@ -52,12 +52,7 @@ pub fn effect(
     // Installing what is locked, or going back to an earlier state, brings no fault about.
     let same_files = before.files.iter().all(|(name, old)| view.files.get(name) == Some(old));
     let only_installs = same_files && !change.is_new() && !host_moves && old_graph == graph;
-    // A first install of a checkout brings nothing that its user did not choose.
-    let is_trusted = change.intent.mode == Mode::Restore || (only_installs && !profile.modules().exists());
-    let (reach, checked) = parallel::join(
-        || if is_trusted { Vec::new() } else { trust::new_reach(change, host, graph, layout, view) },
-        || checks::run(view, host, stack, &tree),
-    );
+    let checked = checks::run(view, host, stack, &tree);
     let mut findings: Vec<_> = checked.all().chain(checks::layer_warnings(stack, &tree)).collect();
     if let Some(old) = &old
         && !findings.is_empty()
@@ -79,7 +74,6 @@ pub fn effect(
         } else {
             layers::diff(&old_tree, &tree, change.policy.show_secrets)
         },
-        reach,
         breaks: if host_moves { breakages(profile, graph, &errors) } else { Vec::new() },
         installed: layout.incoming.len(),
         warnings: warnings

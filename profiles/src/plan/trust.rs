@@ -2,19 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use base::{Problem, parallel};
-use bundle::check::Files;
+use base::Problem;
 use bundle::reach::Reach;
 use bundle::sensitive;
-use installer::{Host, Layout};
 use layers::Tree;
-use resolver::Graph;
 use serde::Serialize;
 
 use super::change::Change;
 use super::intent::Mode;
 use crate::stack::{Origin, Stack};
-use crate::view::View;
 
 /// What a dependency can do after a change, and could not before.
 #[derive(Debug, Serialize)]
@@ -24,42 +20,15 @@ pub struct NewReach {
     /// Whether an earlier version was read, so that this is only the difference.
     pub is_update: bool,
     pub abilities: Reach,
+    /// What a trial saw its rows register.
+    pub tools: BTreeSet<String>,
+    pub services: BTreeSet<String>,
 }
 
-/// For each dependency that comes in, or has a package below it that does.
-pub fn new_reach(change: &Change, host: &Host, graph: &Graph, layout: &Layout, view: &View) -> Vec<NewReach> {
-    let (profile, host_modules) = (change.profile, host.modules());
-    let incoming: BTreeSet<_> =
-        layout.incoming.iter().filter_map(|path| path.split("/node_modules/").next()).collect();
-    let names: Vec<_> = graph.roots.keys().filter(|name| needs_any(graph, name, &incoming)).collect();
-    let read = |files: &Files, name: &str| Reach::of(files, Some(&host_modules), &profile.dir, name);
-    let mut found = parallel::map(&names, |name| {
-        let was_direct = change.before.manifest().is_ok_and(|old| old.dependencies().contains_key(*name));
-        let is_update = was_direct && profile.modules().join(name).exists();
-        let mut abilities = read(&view.disk, name);
-        if is_update && !abilities.is_empty() {
-            abilities = abilities.since(&read(&Files::default(), name));
-        }
-        NewReach { name: name.to_string(), is_update, abilities }
-    });
-    found.retain(|reach| !reach.abilities.is_empty());
-    found
-}
-
-/// Whether the dependency `root`, or a package at any depth below it, is installed under one of `names`.
-fn needs_any(graph: &Graph, root: &str, names: &BTreeSet<&str>) -> bool {
-    let (mut pending, mut seen) = (vec![(root, &graph.roots[root])], BTreeSet::new());
-    while let Some((name, edge)) = pending.pop() {
-        if names.contains(name) {
-            return true;
-        }
-        if let Some(package) = graph.target(edge)
-            && seen.insert(&edge.target)
-        {
-            pending.extend(package.edges.iter().map(|(name, edge)| (name.as_str(), edge)));
-        }
+impl NewReach {
+    pub fn is_empty(&self) -> bool {
+        self.abilities.is_empty() && self.tools.is_empty() && self.services.is_empty()
     }
-    false
 }
 
 /// Warns of the sensitive settings that bundles change. In an import, the profile's own layers are

@@ -43,9 +43,9 @@ pub struct Probe {
     pub lenders: Vec<PathBuf>,
     /// Without it, the host's boot cache is used if there is one.
     pub boot_cache: Option<CacheMode>,
-    /// Made if the host comes up.
-    pub call: Option<ToolCall>,
-    /// For the boot, and again for the call.
+    /// Made in order, if the host comes up.
+    pub calls: Vec<ToolCall>,
+    /// For the boot, and again for each call.
     pub timeout: Duration,
 }
 
@@ -69,7 +69,7 @@ impl Probe {
         (!host_modules.join(LOADER).exists()).then(|| Report { unverified, ..Report::default() })
     }
 
-    /// Boots, reports each row, makes the call, and stops the host. The web app opens no browser and
+    /// Boots, reports each row, makes the calls, and stops the host. The web app opens no browser and
     /// takes no fixed port, and the headless app never runs its task.
     pub fn run(&self, launch: &Launch) -> Result<Report> {
         if let Some(report) = Self::declines(&launch.host_modules) {
@@ -95,11 +95,12 @@ impl Probe {
             Ok(settled) => settled.report,
             Err(problem) => Report { failure: last_words(problem)?, ..Report::default() },
         };
-        if let Some(call) = &self.call
-            && report.is_up()
-        {
+        for call in &self.calls {
+            if !report.is_up() {
+                break;
+            }
             match session.call(call, Some(self.timeout)) {
-                Ok(answer) => report.answer = Some(answer),
+                Ok(answer) => report.answers.push(answer),
                 Err(problem) => report.failure = last_words(problem)?,
             }
         }

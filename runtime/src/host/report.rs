@@ -29,7 +29,8 @@ pub struct Report {
     pub unverified: Option<String>,
     /// The plugins of the web page, by package, if it was loaded.
     pub page: Option<Vec<RowReport>>,
-    pub answer: Option<Answer>,
+    /// One for each call, in order, until the host died.
+    pub answers: Vec<Answer>,
     /// The rows are those of a tree that failed, and the tree before it is running again.
     pub kept_previous: bool,
 }
@@ -51,6 +52,9 @@ pub struct RowReport {
     /// The services that it provided.
     #[serde(default, skip_serializing)]
     pub provides: Vec<String>,
+    /// The tools that it registered.
+    #[serde(default, skip_serializing)]
+    pub tools: Vec<String>,
     #[serde(default, skip_serializing)]
     pub unknown_keys: Vec<UnknownKey>,
     /// Why its MCP server did not start.

@@ -6,6 +6,7 @@ mod pack;
 mod packages;
 mod publish;
 mod search;
+mod trying;
 
 pub use bundle::scaffold::{Features, tool_name};
 
@@ -14,3 +15,4 @@ pub use self::check::{check, scaffold};
 pub use self::pack::{PackOptions, Packed, pack};
 pub use self::publish::{PublishOptions, Published, publish};
 pub use self::search::{Found, search};
+pub use self::trying::{add_to, patches_for};

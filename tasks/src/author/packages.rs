@@ -70,22 +70,25 @@ pub fn with_siblings(project: &Path) -> Result<Vec<PathBuf>> {
 /// Writes each project as it would be published into a folder in `scratch`, and returns the first one's.
 /// The copies depend on each other, and not on a registry that may not have them yet.
 fn copy_as_published(projects: &[PathBuf], scratch: &Path) -> Result<PathBuf> {
-    let numbers: BTreeMap<_, _> = projects.iter().zip(0..).collect();
-    for (project, number) in &numbers {
-        let (contents, copy) = (Contents::of_project(project)?, scratch.join(number.to_string()));
+    let name = |(project, number): (&PathBuf, usize)| {
+        format!("{number}-{}", project.file_name().unwrap_or_default().display())
+    };
+    let folders: BTreeMap<_, _> = projects.iter().zip(projects.iter().zip(0..).map(name)).collect();
+    for (project, folder) in &folders {
+        let (contents, copy) = (Contents::of_project(project)?, scratch.join(folder));
         for path in contents.paths() {
             fs_err::create_dir_all(copy.join(&path).parent().unwrap_or(&copy))?;
             fs_err::copy(contents.source(&path), copy.join(&path))?;
         }
         let mut manifest = contents.manifest.json;
         for (name, sibling) in &contents.siblings {
-            if let Some(number) = numbers.get(&files::real(sibling)?)
+            if let Some(folder) = folders.get(&files::real(sibling)?)
                 && manifest["dependencies"][name].is_string()
             {
-                manifest["dependencies"][name] = format!("workspace:../{number}").into();
+                manifest["dependencies"][name] = format!("workspace:../{folder}").into();
             }
         }
         files::write_cache(&copy.join(MANIFEST), manifest.to_string().as_bytes())?;
     }
-    Ok(scratch.join("0"))
+    Ok(scratch.join(&folders[&projects[0]]))
 }

@@ -10,6 +10,8 @@ use resolver::{Package, Source};
 use serde::Serialize;
 use walkdir::WalkDir;
 
+use crate::change::reach::Incoming;
+
 /// Past these, a file is generated, and no one could read its diff.
 const MAX_TEXT_BYTES: usize = 2 << 20;
 const MAX_AVERAGE_LINE_BYTES: usize = 1000;
@@ -66,7 +68,9 @@ pub fn diff(profile: &Profile, name: &str, version: Option<&str>) -> Result<Pack
         }
     }
     let (old, new) = (old.reference(), new.reference());
-    let profiles::Effect { reach, warnings, errors, .. } = after.effect;
+    let mut reach = Incoming::of(&after).read();
+    reach.retain(|package| !package.is_empty());
+    let profiles::Effect { warnings, errors, .. } = after.effect;
     Ok(PackageDiff { name: name.to_owned(), old, new, files: changes, reach, warnings, errors })
 }
 

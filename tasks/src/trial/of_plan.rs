@@ -7,15 +7,16 @@ use layers::{RowChange, RowChangeKind};
 use profiles::checks::package_of;
 use profiles::names::LOCK;
 use profiles::{Intent, Lock, Mode, Plan, Snapshot, State, TrialKind, View};
+use runtime::Report;
 
 use super::run::{Outcome, Request};
 
-/// Boots the plan, and adds what that shows to its effect. True if it booted beyond doubt.
-pub fn prove(plan: &mut Plan, intent: &Intent, kind: TrialKind) -> bool {
+/// Boots the plan, and adds what that shows to its effect. Returns its report, if it booted beyond doubt.
+pub fn prove(plan: &mut Plan, intent: &Intent, kind: TrialKind) -> Option<Report> {
     let is_full = kind == TrialKind::Full;
     let is_needed = is_full || (kind == TrialKind::Quiet && alters_what_mounts(plan, intent));
     if !is_needed || !plan.effect.errors.is_empty() {
-        return false;
+        return None;
     }
     let wants_page = is_full || can_affect_page(plan);
     let request = Request { view: &plan.view, host: &plan.host, one_offs: &[], is_full, wants_page };
@@ -28,7 +29,7 @@ pub fn prove(plan: &mut Plan, intent: &Intent, kind: TrialKind) -> bool {
         outcome.verdict(before.as_ref()).into_iter().partition(Finding::is_error);
     plan.effect.errors = errors.into_iter().map(|error| with_missing_builds(plan, error.problem)).collect();
     plan.effect.warnings.extend(warnings.into_iter().map(|warning| warning.problem).chain(remarks));
-    outcome.has_booted()
+    outcome.has_booted().then_some(outcome.report)
 }
 
 /// Installing what is locked does not, nor does going to a state that a profile has had.

@@ -109,8 +109,8 @@ impl Trial {
         Launch { only_variables: Some(self.variables.clone()), ..launch.clone() }
     }
 
-    /// Boots, reports each row, makes the call if the host came up, and stops.
-    pub fn probe(&self, one_offs: &[PathBuf], call: Option<&ToolCall>) -> Result<Outcome> {
+    /// Boots, reports each row, makes the calls if the host came up, and stops.
+    pub fn probe(&self, one_offs: &[PathBuf], calls: &[ToolCall]) -> Result<Outcome> {
         let options = BootOptions { patches: self.patches(one_offs)?, ..BootOptions::default() };
         let boot = boot::prepare(&self.profile, &options, self.policy)?;
         self.profile.context.reporter.progress(&format!("booting {}", boot.host), 0, 0);
@@ -118,12 +118,13 @@ impl Trial {
         let launch = self.restrict(&boot.launch);
         let mut report;
         if boot.host.is_dsh() {
-            report = Probe { call: call.cloned(), timeout: FULL_TIMEOUT, ..Probe::default() }.run(&launch)?;
+            report =
+                Probe { calls: calls.to_vec(), timeout: FULL_TIMEOUT, ..Probe::default() }.run(&launch)?;
         } else {
             let mut host = MinimalHost::start_quiet(&launch)?;
             report = host.mount(&boot::rows(&self.profile, &options.patches)?)?;
             if report.is_up() {
-                report.answer = call.map(|call| host.call(call)).transpose()?;
+                report.answers = calls.iter().map(|call| host.call(call)).collect::<Result<_>>()?;
             }
         }
         retell(&mut report, &Secrets::new(Treatment::Keep).masker(), &[]);

@@ -1,8 +1,5 @@
 //! The web page is booted too, and the verdict is the one that Chromium gives.
 
-use std::path::Path;
-use std::process::Command;
-
 use super::*;
 
 /// A bundle whose script for the page has this factory.
@@ -19,11 +16,7 @@ fn client(name: &str, factory: &str) -> Package {
 }
 
 fn works_in_chromium(sandbox: &Sandbox) -> bool {
-    let mut web = sandbox.command("web --no-open --port 0").start();
-    let mut command = Command::new("node");
-    command.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/safety/trial/chromium.mjs"));
-    command.arg(tools::from_npm("playwright-core@1"));
-    command.arg(web.wait_for_url()).finish().ok().stdout.trim() == "works"
+    browser::look(sandbox, None) == "works"
 }
 
 /// The change is refused for this cause, and forcing it blanks the page.

@@ -1,10 +1,15 @@
 //! `dshpin try`.
 
-use base::{Code, Finding, Result, files, problem};
+mod calls;
+
+use std::path::PathBuf;
+
+use base::{Finding, Result, files, problem};
 use clap::Args;
 use installer::{Context, HostChoice};
 use profiles::Policy;
 use runtime::{RowReport, RowStatus, ToolCall};
+use tasks::author;
 use tasks::boot::{self, BootOptions};
 use tasks::trial::Trial;
 use tasks::watch::Supervisor;
@@ -17,18 +22,22 @@ const EXAMPLES: &str = r#"This is no sandbox: the packages run with all your rig
 
 Examples:
   dshpin try ./my-tool --call my_tool '{"name":"Ada"}'
+  dshpin try plugin.js --call first {} --call second @arguments.json
   dshpin try ./my-tool                     Stay up, and reload on every save
   dshpin try some-bundle --profile web -- --no-open"#;
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Try {
-    /// Bundles or plain plugins, as `plugin add` takes them
-    #[arg(required_unless_present = "profile")]
+    /// Bundles or plain plugins, as `plugin add` takes them, or .js and .ts files
+    #[arg(required_unless_present_any = ["profile", "patch"])]
     specs: Vec<String>,
-    /// Call a tool, print its answer and stop
+    /// Call a tool, print its answer and stop; JSON may be @FILE (repeatable)
     #[arg(long, num_args = 2, value_names = ["TOOL", "JSON"])]
     call: Vec<String>,
+    /// Apply one more layer (repeatable)
+    #[arg(long, value_name = "FILE", value_parser = super::absolute)]
+    patch: Vec<PathBuf>,
     /// Use a copy of this profile, without its secrets, and not the minimal host
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
@@ -44,7 +53,7 @@ pub struct Try {
     /// Go on even if the checks find errors
     #[arg(long)]
     force: bool,
-    /// Print the answer as JSON
+    /// Print the answer as JSON; for several calls, a list
     #[arg(long, requires = "call")]
     json: bool,
     /// Arguments for the profile's app
@@ -56,17 +65,7 @@ pub struct Try {
 
 impl Try {
     pub fn run(self, context: Context) -> Result<i32> {
-        let call = match &self.call[..] {
-            [.., name, arguments] => match serde_json::from_str(arguments) {
-                Ok(arguments) => Some(ToolCall { name: name.clone(), arguments }),
-                Err(error) => {
-                    let problem = problem!("the tool's arguments are not JSON: {error}")
-                        .hint(r#"quote them, as in '{"text":"hello"}'"#);
-                    return Err(problem.code(Code::Usage));
-                }
-            },
-            _ => None,
-        };
+        let calls = calls::parse(&self.call)?;
         output::remedies::set_target(output::remedies::Target::Throwaway);
         let context = self.network.apply(context);
         let policy = Policy { force: self.force, ..Policy::INSTALL };
@@ -75,19 +74,20 @@ impl Try {
             None => Trial::new(&context, HostChoice::parse(&self.host, &files::absolute(".")?)?, policy)?,
         };
         trial.variables.clone_from(&self.env);
-        self.run_in(&trial, call).or_else(|problem| {
+        self.run_in(&trial, &calls).or_else(|problem| {
             trial.profile.context.reporter.error(&problem);
             output::print_errors_if_json();
             Ok(1)
         })
     }
 
-    fn run_in(self, trial: &Trial, call: Option<ToolCall>) -> Result<i32> {
+    fn run_in(self, trial: &Trial, calls: &[ToolCall]) -> Result<i32> {
         let context = &trial.profile.context;
-        trial.add(&self.specs, &self.allow_build)?;
+        let mut one_offs = author::add_to(trial, &self.specs, &self.allow_build)?;
+        one_offs.extend(author::patches_for(trial, &self.patch)?);
 
-        let Some(call) = call else {
-            let (profile, patches) = (&trial.profile, trial.patches(&[])?);
+        if calls.is_empty() {
+            let (profile, patches) = (&trial.profile, trial.patches(&one_offs)?);
             let on_patch_edit = Some(live_check(profile, &patches)?);
             let options = BootOptions { patches, app_args: self.app_args, locked: false, on_patch_edit };
             let boot = boot::prepare(profile, &options, Policy::INSTALL)?;
@@ -95,8 +95,8 @@ impl Try {
             let show_rows = output::reports::show_mounted;
             return Supervisor { profile, options: &options, watch: true, trial: Some(trial), show_rows }
                 .run(boot);
-        };
-        let outcome = trial.probe(&[], Some(&call))?;
+        }
+        let outcome = trial.probe(&one_offs, calls)?;
         let (findings, report) = (outcome.findings(), outcome.report);
         let is_waiting = |row: &RowReport| matches!(row.state, RowStatus::Waiting(_));
         if self.profile.is_none() && report.rows.iter().any(is_waiting) {
@@ -104,24 +104,13 @@ impl Try {
         }
         let (errors, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::is_error);
         warnings.iter().for_each(|warning| context.reporter.warn(&warning.problem));
+        // A host that died in a call has still answered those before it.
+        let code =
+            if report.answers.is_empty() { 1 } else { calls::show(context, calls, &report, self.json)? };
         context.fail_on(errors.into_iter().map(|error| error.problem))?;
-        let answer = report.answer.ok_or_else(|| {
-            problem!("the host gave no answer").hint("run it without --call to see its rows")
-        })?;
-        if self.json {
-            return output::print_json(&answer).map(|()| i32::from(answer.is_error));
+        if report.answers.len() < calls.len() {
+            return Err(problem!("the host gave no answer").hint("run it without --call to see its rows"));
         }
-        if !answer.is_error {
-            return output::print_line(answer.text.trim_end()).map(|()| 0);
-        }
-        if report.tools.contains(&call.name) {
-            let cause = answer.text.trim_end().trim_start_matches("Error: ");
-            return Err(problem!("{} failed: {cause}", call.name)
-                .hint("check the arguments against the tool's parameters"));
-        }
-        Err(problem!("there is no tool named {}", call.name).hint(match report.tools.is_empty() {
-            true => "register it with `ctx.tools.register` in the plugin's `apply`".to_owned(),
-            false => format!("the tools are {}", report.tools.join(", ")),
-        }))
+        Ok(code)
     }
 }

@@ -1,9 +1,10 @@
-// node chromium.mjs PLAYWRIGHT_MODULES URL: prints "works" or "blank", as a user would find the page.
+// node chromium.mjs PLAYWRIGHT_MODULES URL [SELECTOR]: prints "works" or "blank", as a user would find the
+// page, or the text of that element once it is visible.
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 
-const [modules, address] = process.argv.slice(2);
+const [modules, address, selector] = process.argv.slice(2);
 const { chromium } = createRequire(import.meta.url)(join(modules, "playwright-core"));
 
 const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
@@ -27,5 +28,6 @@ const verdict = await page.waitForFunction(() => {
   if (splash) return splash.textContent.includes("Failed to load plugins") && "blank";
   return document.querySelector("#root > *") && "works";
 });
-console.log(await verdict.jsonValue());
+const element = selector && (await page.waitForSelector(selector));
+console.log(await (element ? element.textContent() : verdict.jsonValue()));
 await browser.close();
