@@ -63,7 +63,7 @@ impl History {
     fn read(&self, number: u32, with_files: bool) -> Result<(Entry, Snapshot)> {
         let (file, name) = (self.file(number), &self.profile.name);
         if !file.exists() {
-            return Err(problem!("the history of {name} has no entry {number}")
+            return Err(problem!("the history of {} has no entry {number}", self.profile)
                 .code(Code::NotInProfile)
                 .in_profile(name)
                 .remedy(Remedy::SeeHistory));

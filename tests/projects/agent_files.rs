@@ -12,7 +12,7 @@ fn project() -> Sandbox {
 fn init_makes_an_isolated_profile_once() {
     let sandbox = project();
     let manifest = sandbox.read_json(format!("{PROFILE}/package.json"));
-    assert_eq!(manifest["dshpin"], json!({ "agent": "agent", "isolated": true }));
+    assert_eq!(manifest["dshpin"], json!({ "agent": "agent", "isolated": true, "host": HOST }));
     assert_eq!(manifest["dsh"]["profile"]["bundles"][1], "@deepseek-ai/dsh-web-app");
     shop(&sandbox, "init").exits(1).says(&["already has a profile"]);
     run_in(&sandbox, "other", "init --dry-run").ok();
@@ -91,6 +91,9 @@ fn explain_gives_the_value_that_the_host_uses() {
         "- {id: persona, name: x, config: {text: Be brief}}\n",
     );
     assert_eq!(value("persona text"), "Be brief");
+    shop(&sandbox, "config explain persona").ok().says(&["enabled in a new session, by the preset team"]);
+    shop(&sandbox, "config set tools mode other").ok().says(&["warning", "settings.yaml:1", "overrides"]);
+    shop(&sandbox, "config set tools retries 3").ok().omits("overrides");
 }
 
 #[test]

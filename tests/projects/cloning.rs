@@ -37,7 +37,8 @@ fn project() -> Sandbox {
 
 /// Another machine, whose home disagrees with the project about everything.
 fn colleague(first: &Sandbox) -> Sandbox {
-    let mut sandbox = Sandbox::using(first.registry.copy());
+    let mut sandbox = Sandbox::mirroring();
+    sandbox.registry = first.registry.copy();
     sandbox.registry.mirror_real_packages();
     sandbox.store = first.store.clone();
     sandbox.write(
@@ -126,6 +127,21 @@ fn without_isolation_the_home_has_a_say_and_locked_names_it() {
         agent["skills"],
         json!({ "clean": "The home's", "cook": "The home's", "review": "The project's" })
     );
+}
+
+#[test]
+#[ignore = "needs Node 24 and the real host"]
+fn a_trial_sees_the_agent_that_a_boot_does() {
+    let first = project();
+    let (other, shop) = (colleague(&first), first.root.join("shop"));
+    assert_is_the_projects(&report(
+        &mut other.command("try --profile ./ -- --no-open").current_dir(&shop).start(),
+    ));
+
+    let source = "export const inject = ['agentDefaultModel', 'settings'];\nexport async function apply(ctx) {\n  \
+        await new Promise(setImmediate);\n  throw new Error(ctx.agentDefaultModel.currentSelection().model);\n}\n";
+    Package::bundle("picky", "1.0.0").file("index.js", source).write_to(&shop.join("plugins/picky"));
+    other.command("add ./plugins/picky").current_dir(&shop).finish().exits(1).says(&["project-model"]);
 }
 
 #[test]

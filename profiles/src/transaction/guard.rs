@@ -30,7 +30,7 @@ impl Guard {
     pub fn acquire(profile: &Profile) -> Result<Self> {
         let context = &profile.context;
         let waiting = |whom: &str| {
-            context.reporter.note(&format!("waiting for {whom} to finish with profile {}", profile.name))
+            context.reporter.note(&format!("waiting for {whom} to finish with profile {profile}"))
         };
         let _store = context.hold_store()?;
         let is_borrowed = context.is_called_by_host && is_callers(&profile.dir.join(DSH_LOCK));

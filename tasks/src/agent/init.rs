@@ -3,7 +3,7 @@
 use base::{Code, Result, problem};
 use installer::HostChoice;
 use profiles::names::{MANIFEST, PATCH};
-use profiles::{Edit, Effect, Intent, Policy, Profile, ProfileManifest, Snapshot};
+use profiles::{Edit, Effect, Intent, Policy, Profile, ProfileManifest, Snapshot, plan};
 
 use crate::change::change;
 
@@ -51,14 +51,15 @@ pub fn init(
     // No snapshot holds a hidden file, so this one comes as a copied profile's other files do.
     let others = tempfile::tempdir()?;
     fs_err::write(others.path().join(".gitignore"), GITIGNORE)?;
-    let (is_minimal, use_host) =
-        (matches!(host, Some(HostChoice::Minimal)), |choice| Edit::UseHost { choice, refresh: false });
-    let mut edits = vec![Edit::Create];
-    edits.extend(host.map(use_host));
-    edits.push(match template {
-        None if is_minimal => Edit::Bundles(Vec::new()),
+    let choice = match host {
+        Some(choice) => choice,
+        None => HostChoice::parse(&plan::host_of(profile)?.pin()?.to_string(), &profile.dir)?,
+    };
+    let bundles = match template {
+        None if matches!(choice, HostChoice::Minimal) => Edit::Bundles(Vec::new()),
         _ => Edit::Template(template.unwrap_or("web".to_owned())),
-    });
+    };
+    let edits = [Edit::Create, Edit::UseHost { choice, refresh: false }, bundles];
     let intent = Intent { files: Some(files), folder: Some(others.path().to_owned()), ..Intent::edit(edits) };
     change(profile, &intent, "init", policy)
 }

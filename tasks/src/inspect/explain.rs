@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use base::{Result, files, text};
+use base::{Problem, Result, files, problem, text};
 use installer::DSH;
 use layers::{Explanation, RowState, Tree, Value, secrets, yaml};
 use profiles::{Profile, Stack, View, open};
@@ -19,6 +19,8 @@ pub struct Explained {
     #[serde(flatten)]
     pub row: Explanation,
     pub others: Vec<Overrider>,
+    /// The default preset, if it mounts the row, and the row's state there.
+    pub session: Option<(String, RowState)>,
 }
 
 /// A file outside the tree that also decides what a row does.
@@ -100,7 +102,18 @@ pub fn explain(
     if others.iter().any(|other| other.won) {
         row.touches.iter_mut().for_each(|touch| touch.won = false);
     }
-    Ok(Explained { row, others })
+    let session = default.and_then(|(name, tree)| Some((name.clone(), tree.row(id).ok()?.state)));
+    Ok(Explained { row, others, session })
+}
+
+impl Explained {
+    /// A warning, if the settings hide what the layers say of the key.
+    pub fn hidden_by_settings(&self) -> Option<Problem> {
+        let settings = self.others.iter().find(|other| other.won && other.preset.is_none())?;
+        let problem =
+            problem!("this overrides {} of row {} at run time", self.row.key.as_ref()?, self.row.row);
+        Some(problem.at(&settings.file, settings.line).hint("change it there, or delete it there"))
+    }
 }
 
 /// What the settings say of a row's key or config, and on which line.

@@ -34,7 +34,7 @@ pub(super) fn open(profile: &Profile) -> Result<(View, Graph)> {
         return Lock::graph_of(&view.files).map(|graph| (view, graph));
     }
     let plan = plan::rehearse(profile, &Intent::new(Mode::Sync, [Edit::Install]), Policy::REPORT)?;
-    let pending = problem!("this is profile {} as it will be once it is installed", profile.name);
+    let pending = problem!("this is profile {profile} as it will be once it is installed");
     profile.context.reporter.advise(&pending.remedy(Remedy::Install));
     Ok((plan.view, plan.graph))
 }
@@ -88,7 +88,7 @@ pub fn list(profile: &Profile, all: bool) -> Result<Vec<Listed>> {
 /// For each package that needs `name`, the shortest chain from the top down to it.
 pub fn why(profile: &Profile, name: &str) -> Result<Vec<Vec<String>>> {
     let (view, graph) = open(profile)?;
-    let mut found = chains(&graph, name, &profile.name);
+    let mut found = chains(&graph, name, &profile.title());
     if found.is_empty()
         && let Some(host) = view.host.as_ref().filter(|host| host.modules().join(name).exists())
     {
@@ -96,10 +96,10 @@ pub fn why(profile: &Profile, name: &str) -> Result<Vec<Vec<String>>> {
     }
     found.extend(
         page_dependents(&view, &graph, name)
-            .map(|dependent| vec![profile.name.clone(), dependent, format!("{name} (in the web page)")]),
+            .map(|dependent| vec![profile.title(), dependent, format!("{name} (in the web page)")]),
     );
     if found.is_empty() {
-        let unneeded = problem!("nothing in profile {} needs {name}", profile.name).code(Code::NotInProfile);
+        let unneeded = problem!("nothing in profile {profile} needs {name}").code(Code::NotInProfile);
         return Err(
             match text::closest(name, graph.packages.values().map(|package| package.name.as_str())) {
                 Some(meant) => unneeded.hint(format!("did you mean {meant}?")),

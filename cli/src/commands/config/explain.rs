@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use base::Result;
-use layers::{Action, Explanation, Value, yaml};
+use layers::{Action, Explanation, RowState, Value, yaml};
 use profiles::Profile;
 use tasks::inspect;
 
@@ -16,7 +16,7 @@ pub fn explain(profile: &Profile, row: &str, key: Option<&str>, show: &ShowArgs)
     if show.json {
         return output::print_json(&explained);
     }
-    let mut text = describe(&explained.row, &profile.context.home);
+    let mut text = describe(&explained.row, explained.session.as_ref(), &profile.context.home);
     for overrider in &explained.others {
         match &overrider.preset {
             Some(preset) => {
@@ -30,11 +30,14 @@ pub fn explain(profile: &Profile, row: &str, key: Option<&str>, show: &ShowArgs)
     text.print()
 }
 
-fn describe(explanation: &Explanation, home: &Path) -> Text {
+fn describe(explanation: &Explanation, session: Option<&(String, RowState)>, home: &Path) -> Text {
     let mut text = Text::default();
     let module = explanation.name.as_deref().unwrap_or("no module");
     text.add(BOLD, format!("row {}", explanation.row))
         .line(PLAIN, format!(" ({module}) is {}", state_word(explanation.state)));
+    if let Some((preset, state)) = session {
+        text.line(PLAIN, format!("it is {} in a new session, by the preset {preset}", state_word(*state)));
+    }
     if let Some(key) = &explanation.key {
         let value = explanation.value.as_ref().map_or("not set".to_owned(), yaml::flow);
         text.wrapped(PLAIN, 0, format!("{key} is {value}"));

@@ -12,7 +12,7 @@ use layers::{RowChange, Value, yaml};
 use profiles::Edit;
 use profiles::plan::{AgentChange, PackageChange, agent_changes, package_changes};
 use serde::Serialize;
-use tasks::inspect::Side;
+use tasks::inspect::{self, Side};
 
 use self::explain::explain;
 use super::change::ChangeArgs;
@@ -114,7 +114,12 @@ impl Config {
             Self::Set { row, key, value, string, change } => {
                 let value = if string { value.into() } else { read_value(&value)? };
                 let profile = change.profile(context, named)?;
-                change.edit(&profile, &format!("config set {row} {key}"), [Edit::Set { row, key, value }])?;
+                let edit = Edit::Set { row: row.clone(), key: key.clone(), value };
+                change.edit(&profile, &format!("config set {row} {key}"), [edit])?;
+                let explained = inspect::explain(&profile, &row, Some(&key), &[], false);
+                if let Some(hidden) = explained.ok().and_then(|it| it.hidden_by_settings()) {
+                    profile.context.reporter.warn(&hidden);
+                }
             }
             Self::Unset { row, key, change } => {
                 let profile = change.profile(context, named)?;
