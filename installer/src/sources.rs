@@ -28,10 +28,15 @@ impl<'a> PackageSources<'a> {
         Self { stage, locked, rereads_local, consulted: RefCell::default() }
     }
 
+    /// The document that a package's version was chosen from, if its registry was asked.
+    pub fn consulted(&self, name: &str) -> Option<Arc<Packument>> {
+        self.consulted.borrow().get(name).cloned()
+    }
+
     /// The address of a package's tarball, if its registry was asked and has it at an unusual one.
     pub fn unusual_url(&self, package: &Package) -> Option<String> {
         let Package { name, version, source: Source::Registry, .. } = package else { return None };
-        let manifest = self.consulted.borrow().get(name)?.manifest(version)?;
+        let manifest = self.consulted(name)?.manifest(version)?;
         let usual = format!("/{name}/-/{}-{version}.tgz", name.rsplit('/').next()?);
         manifest.tarball().filter(|url| !url.ends_with(&usual)).map(|url| secrets::strip_url(url).into())
     }
@@ -147,5 +152,9 @@ impl Sources for PackageSources<'_> {
 
     fn chosen(&self, package: &Package) {
         self.stage.prefetch(package);
+    }
+
+    fn confirm(&self, package: &Package) -> Result<()> {
+        self.stage.fetcher.tarball(package).map(drop)
     }
 }

@@ -13,6 +13,7 @@ pub mod open;
 pub mod plan;
 pub mod pnpm;
 mod profile;
+mod releases;
 mod snapshot;
 mod stack;
 mod state;

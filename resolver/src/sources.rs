@@ -34,4 +34,8 @@ pub trait Sources {
     fn describe(&self, pinned: &Package) -> Result<Package>;
     /// Says that this machine will need the package's files.
     fn chosen(&self, _package: &Package) {}
+    /// Waits for the files of a package that was chosen.
+    fn confirm(&self, _package: &Package) -> Result<()> {
+        Ok(())
+    }
 }

@@ -41,8 +41,11 @@ impl Store {
             );
         }
         if let Some(expected) = expected.filter(|expected| **expected != found) {
-            return Err(problem!("the tarball fails its integrity check: expected {expected}, found {found}").code(Code::Integrity)
-                .hint("its content was damaged or replaced; try another registry, or `update` it if you trust the change"));
+            return Err(problem!(
+                "the tarball fails its integrity check: expected {expected}, found {found}"
+            )
+            .code(Code::Integrity)
+            .hint("its content was damaged or replaced: try another registry"));
         }
         let (from, to) = (temporary.into_temp_path(), self.tarball_path(&found));
         files::rename(&from, &to)?;

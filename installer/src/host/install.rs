@@ -8,8 +8,8 @@ use base::{Code, Problem, Remedy, Result, files, platform, problem};
 use bundle::manifest::is_host_package;
 use registry_client::{Network, Registry};
 use resolver::{
-    AsOf, Detail, Edge, EdgeKind, Freshness, Graph, Packument, Platform, Policy, Request, Selector, Unlock,
-    Version,
+    AsOf, Detail, Edge, EdgeKind, Freshness, Graph, Packument, Platform, Policy, Request, Resolution,
+    Selector, Unlock, Version,
 };
 use store::FileLock;
 
@@ -102,7 +102,11 @@ impl Hosts<'_> {
         Host::installed(self.context).into_iter().rev().filter(move |host| {
             host.kind == HostKind::Dsh
                 && host.version == *version
-                && host.pin().is_ok_and(|pin| self.folder(&pin, "") == host.dir)
+                && host.pin().is_ok_and(|pin| {
+                    // Earlier releases kept a host that was resolved without this platform's binaries.
+                    self.folder(&pin, "") == host.dir
+                        && pin.graph().is_ok_and(|graph| missing_binary(&graph).is_none())
+                })
         })
     }
 
@@ -128,9 +132,22 @@ impl Hosts<'_> {
         };
         let stage = self.stage(&build.dir, &version.to_string());
         let resolved = resolver::resolve(&request, &PackageSources::new(&stage, &BTreeMap::new(), false));
-        let graph = resolved.map_err(|problem| as_incomplete(problem, version))?.graph;
+        let Resolution { graph, missing, .. } =
+            resolved.map_err(|problem| as_incomplete(problem, version))?;
+        if let Some(name) = missing_binary(&graph) {
+            let lacking =
+                problem!("it lacks or refuses {name}, which this platform needs").code(Code::NotFound);
+            return Err(as_incomplete(lacking, version));
+        }
         let pin = HostPin::of_packages(HostKind::Dsh, version, &graph);
-        let host = self.unpack(&stage, &pin, version.clone(), &graph)?;
+        let host =
+            self.unpack(&stage, &pin, version.clone(), &graph).map_err(|it| as_incomplete(it, version))?;
+        if !missing.is_empty() {
+            let names = Vec::from_iter(missing.into_keys()).join(", ");
+            let gap = problem!("the registry lacks {names}, which {host} may need on other platforms");
+            let hint = "once it has them, choose this host again with --refresh";
+            self.context.reporter.warn(&gap.code(Code::IncompleteHost).hint(hint));
+        }
         files::write_cache(&self.context.store.resolved_mark(&host.dir), b"")?;
         Ok(host)
     }
@@ -203,6 +220,13 @@ impl Hosts<'_> {
         let name = if pin.kind == HostKind::Source { "source".to_owned() } else { pin.to_string() };
         self.context.store.hosts().join(format!("{name}-{}", &digest[..16]))
     }
+}
+
+/// An optional package that a graph was resolved without, though it is this platform's binary.
+fn missing_binary(graph: &Graph) -> Option<&String> {
+    let edges = graph.packages.values().flat_map(|package| &package.edges);
+    let absent = edges.filter(|(_, edge)| edge.kind == EdgeKind::Optional && edge.target.is_none());
+    absent.map(|(name, _)| name).find(|name| Platform::current().is_named_in(name))
 }
 
 /// Tells a registry that lacks some of a host's packages from one that could not be asked.

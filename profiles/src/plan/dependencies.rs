@@ -167,7 +167,14 @@ impl Dependencies<'_> {
                 self.add(argument, false)?;
                 continue;
             }
-            let known = dependencies.keys().chain(pins.packages.values().map(|package| &package.name));
+            // An optional package that the registry lacked is known only by its edge.
+            let edges = pins.packages.values().flat_map(|package| &package.edges);
+            let optional =
+                edges.filter(|(_, edge)| edge.kind == resolver::EdgeKind::Optional).map(|(name, _)| name);
+            let known = dependencies
+                .keys()
+                .chain(pins.packages.values().map(|package| &package.name))
+                .chain(optional);
             let named: Vec<_> = known.filter(|name| resolver::name_matches(pattern, name)).collect();
             if named.is_empty() {
                 return Err(self.unknown(pattern));

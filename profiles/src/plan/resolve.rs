@@ -10,8 +10,8 @@ use super::change::{Change, requirements};
 use super::dependencies::Edited;
 use super::intent::Edit;
 use crate::lockfile::Lock;
-use crate::pnpm;
 use crate::snapshot::Snapshot;
+use crate::{pnpm, releases};
 
 pub struct Resolved {
     pub graph: Graph,
@@ -65,9 +65,16 @@ pub fn graph(
     let nothing = BTreeMap::new();
     let sources =
         PackageSources::new(&stage, lock.map_or(&nothing, |lock| &lock.graph.packages), rereads_local);
-    let Resolution { mut graph, passed_over, .. } = resolver::resolve(&request, &sources)?;
+    let Resolution { mut graph, passed_over, missing } = resolver::resolve(&request, &sources)?;
     for PassedOver { name, version, chosen, reason } in passed_over {
         change.note(&format!("chose {name} {chosen}, since {version} {reason}"));
+    }
+    for note in releases::fitting_versions(pins, &graph, host, &sources) {
+        change.note(&note);
+    }
+    for warning in releases::missing(missing).chain(releases::lapsed_patches(&fetcher.project, pins, &graph))
+    {
+        change.profile.context.reporter.warn(&warning);
     }
 
     // Some registries give no digest; then the first download's is the one to hold them to.

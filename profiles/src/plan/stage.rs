@@ -13,11 +13,11 @@ use super::change::Change;
 use super::resolve::Resolved;
 use crate::history::History;
 use crate::names::{FIXED, PATCH, is_managed};
-use crate::pnpm;
 use crate::snapshot::Snapshot;
 use crate::stack::{Origin, Stack};
 use crate::state::State;
 use crate::view::View;
+use crate::{pnpm, releases};
 
 pub struct Staged {
     /// The profile's folder as it will be.
@@ -70,7 +70,8 @@ fn copy_entry(from: &Path, to: &Path) -> std::io::Result<()> {
 pub fn packages(change: &Change, host: &Host, resolved: &Resolved, mut disk: Files) -> Result<Staged> {
     let Resolved { graph, stage, installed, .. } = resolved;
     let modules = change.profile.modules();
-    let mut layout = installer::lay_out(stage, graph, installed, &modules)?;
+    let mut layout = installer::lay_out(stage, graph, installed, &modules)
+        .map_err(|it| releases::with_update(it, &change.before))?;
     if pnpm::has_run(&change.profile.dir) {
         save_edited_files(change, resolved)?;
         layout.outgoing.extend(

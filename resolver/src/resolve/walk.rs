@@ -41,6 +41,7 @@ pub(super) fn walk<'a>(
             walk.decide(need)?;
         }
     }
+    walk.confirm_optional();
     let dropped = walk.graph.drop_broken(std::mem::take(&mut walk.broken))?;
     walk.missing.extend(dropped);
     for need in unmet {
@@ -230,6 +231,24 @@ impl<'a> Walk<'a> {
         };
         if let Some(edge) = edges.and_then(|edges| edges.get_mut(&need.alias)) {
             edge.target = target;
+        }
+    }
+
+    /// A registry may list an optional package and lack or refuse its tarball. One that is locked stays,
+    /// since a locked profile is the same everywhere.
+    fn confirm_optional(&mut self) {
+        let Request { pins, unlock, platform, .. } = self.request;
+        let required = self.graph.reachable(|edge| !edge.kind.is_optional());
+        for key in self.graph.needed_on(platform).difference(&required) {
+            let package = &self.graph.packages[key];
+            let is_locked = pins.packages.contains_key(key) && !unlock.names.contains(&package.name);
+            if package.source == Source::Registry
+                && !is_locked
+                && let Err(problem) = self.sources.confirm(package)
+                && matches!(problem.code, Code::NotFound | Code::Unauthorized)
+            {
+                self.broken.insert(key.clone(), problem);
+            }
         }
     }
 
