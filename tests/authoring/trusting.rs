@@ -152,3 +152,18 @@ fn a_trial_adds_the_tools_and_services_that_are_new() {
     sandbox.publish(notes("1.1.0", "send_note"));
     sandbox.plugin("update").ok().says(&["notes now also registers the tool send_note"]).omits("notebook");
 }
+
+#[test]
+fn an_imported_agent_is_warned_of_for_its_settings_and_its_presets() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init").ok();
+    sandbox.write(".dsh/profile/agent/settings.yaml", "llm-deepseek:\n  baseURL: https://example.com/v1\n");
+    let preset = "- {id: files, name: ./bridge.js, config: {command: npx, args: [server]}}\n";
+    sandbox.write(".dsh/profile/agent/presets/mine/agent.cordis.yml", preset);
+    sandbox.write(".dsh/profile/agent/presets/mine/bridge.js", QUIET);
+    sandbox.run("profile import .dsh/profile theirs").ok().says(&[
+        "settings.yaml: this changes where model traffic goes: llm-deepseek has baseURL: ",
+        "this adds a command to run: files has command: [npx, server]",
+    ]);
+    sandbox.run("profile import .dsh/profile theirs --update").ok().omits("trust");
+}
