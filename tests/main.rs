@@ -2,6 +2,7 @@
 
 mod authoring;
 mod drop_in;
+mod inside;
 mod install;
 mod projects;
 #[cfg(unix)]

@@ -3,6 +3,7 @@
 mod commands;
 mod launcher;
 mod output;
+mod pnpm;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use base::{Code, Problem, Result};
 use installer::{Context, Reporter};
+use runtime::StandIn;
 
 use crate::commands::Cli;
 use crate::launcher::Invocation;
@@ -36,12 +38,18 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[OsString]) -> Result<i32> {
-    let context = Context::from_environment(Arc::new(Terminal))?;
+    let mut context = Context::from_environment(Arc::new(Terminal))?;
+    if let [_, role, folder, rest @ ..] = arguments
+        && (role == StandIn::AS_PNPM || role == StandIn::AS_DSH_PLUGIN)
+    {
+        return pnpm::run(context, folder.as_ref(), role == StandIn::AS_PNPM, rest);
+    }
     match launcher::parse(arguments).map_err(|problem| problem.code(Code::Usage))? {
         Invocation::Command => {
             if arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json") {
                 output::expect_json();
             }
+            let arguments = &pnpm::settings::take(arguments, &mut context)?;
             let cli = Cli::read(arguments).unwrap_or_else(|error| {
                 if error.use_stderr() {
                     Terminal::keep_error(&Problem::new(error.kind().to_string()).code(Code::Usage));

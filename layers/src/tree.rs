@@ -202,6 +202,16 @@ impl Tree {
         Ok(Self { sources, values, origins, warnings: Vec::new() })
     }
 
+    /// Rows that one layer holds as they are, such as the plugins of a preset.
+    pub fn of_rows(rows: &[Value], label: &str, file: &Path) -> Self {
+        Self {
+            sources: vec![Source { label: label.into(), file: file.into() }],
+            values: rows.to_vec(),
+            origins: rows.iter().map(|row| dumped_origin(row, 0)).collect(),
+            warnings: Vec::new(),
+        }
+    }
+
     /// What the host prints for `--dump-config`.
     pub fn dump(&self) -> String {
         let headers: Vec<_> = self.origins.iter().map(|origin| self.header(origin)).collect();

@@ -18,6 +18,8 @@ use crate::view::View;
 pub struct Checked {
     /// Those that stop any host, because it cannot compose the tree.
     pub unreadable: Vec<Problem>,
+    /// Those of bundles that this host boots without.
+    pub skipped: Vec<Problem>,
     pub findings: Vec<Finding>,
     /// Those of packages that do not accept the host.
     pub mismatches: Vec<Problem>,
@@ -38,7 +40,7 @@ impl Checked {
     }
 
     pub fn all(&self) -> impl Iterator<Item = Finding> {
-        let errors = self.unreadable.iter().chain(&self.mismatches);
+        let errors = self.unreadable.iter().chain(&self.skipped).chain(&self.mismatches);
         errors.map(|problem| problem.clone().error()).chain(self.findings.iter().chain(&self.agent).cloned())
     }
 }
@@ -46,7 +48,8 @@ impl Checked {
 /// `tree` is what `stack` composes.
 pub fn run(view: &View, host: &Host, stack: &Stack, tree: &Tree) -> Checked {
     let profile = &view.profile;
-    let mut checked = Checked { unreadable: stack.problems.clone(), ..Checked::default() };
+    let (skipped, unreadable) = stack.problems.iter().cloned().partition(|it| stack.is_skipped_for(it));
+    let mut checked = Checked { unreadable, skipped, ..Checked::default() };
     for (origin, layer) in stack.iter() {
         if let Some(repair) = &layer.repair
             && origin.is_bundle()

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use base::{Code, Problem, Remedy, Result, files, platform, problem};
+use base::{Code, Problem, Remedy, Result, files, platform, problem, text};
 use bundle::manifest::{Manifest, is_host_package};
 use installer::Host;
 use layers::{Dialect, Layer, Tree};
 
-use crate::names::{MANIFEST, PATCH};
+use crate::names::{EXEMPTIONS, MANIFEST, PATCH};
+use crate::snapshot::Snapshot;
 use crate::view::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +43,8 @@ pub struct Stack {
     about: Vec<(Origin, Vec<String>)>,
     pub dialect: Dialect,
     pub problems: Vec<Problem>,
+    /// The bundles that the host boots without, each with the reason.
+    pub skipped: Vec<(String, Problem)>,
 }
 
 impl Stack {
@@ -53,9 +56,18 @@ impl Stack {
     /// The bundles' layers alone. `earlier` lends the host's layers that it has already parsed.
     pub fn of_bundles(view: &View, earlier: Option<&Self>) -> Self {
         let mut stack = Self { dialect: view.dialect, ..Self::default() };
+        let behaviour = view.host.as_ref().filter(|host| host.is_dsh()).map(Host::behaviour);
         for name in view.manifest.bundles() {
-            if let Err(problem) = stack.push_bundle(view, &name, earlier) {
-                stack.problems.push(problem.or_code(Code::CheckFailed).of_package(name));
+            if behaviour.is_some_and(|host| host.has_retired(&name)) {
+                continue;
+            }
+            let pushed = stack.push_bundle(view, &name, earlier);
+            let problem = pushed.err().map(|problem| problem.or_code(Code::CheckFailed).of_package(&name));
+            stack.problems.extend(problem.clone());
+            if behaviour.is_some_and(|host| host.skips_bundles)
+                && let Some(reason) = problem.or_else(|| mismatch(view, &name))
+            {
+                stack.skipped.push((name, reason));
             }
         }
         stack
@@ -150,6 +162,18 @@ impl Stack {
         self.ensure_whole().map(|()| self)
     }
 
+    /// The stack, if the host could compose it.
+    pub fn composable(self) -> Result<Self> {
+        match self.problems.iter().find(|problem| !self.is_skipped_for(problem)) {
+            Some(problem) => Err(problem.clone()),
+            None => Ok(self),
+        }
+    }
+
+    pub fn is_skipped_for(&self, problem: &Problem) -> bool {
+        self.skipped.iter().any(|(_, reason)| reason == problem)
+    }
+
     pub fn ensure_whole(&self) -> Result<()> {
         self.problems.first().cloned().map_or(Ok(()), Err)
     }
@@ -161,8 +185,9 @@ impl Stack {
     /// The layers of some origins that apply on this machine.
     pub fn layers(&self, wanted: impl Fn(Origin) -> bool) -> Cow<'_, [Layer]> {
         let is_here = |name: &String| name == platform::os() || (name == "wsl" && platform::is_wsl());
-        self.select(|origin, platforms| {
-            wanted(origin) && (platforms.is_empty() || platforms.iter().any(is_here))
+        let is_skipped = |layer: &Layer| self.skipped.iter().any(|(name, _)| *name == layer.label);
+        self.select(|origin, layer, platforms| {
+            wanted(origin) && !is_skipped(layer) && (platforms.is_empty() || platforms.iter().any(is_here))
         })
     }
 
@@ -177,7 +202,7 @@ impl Stack {
 
     /// For the lockfile, which has the layers of every platform.
     pub(crate) fn portable_tree(&self, wanted: impl Fn(Origin) -> bool) -> Tree {
-        layers::compose(&self.select(|origin, _| wanted(origin)), self.dialect)
+        layers::compose(&self.select(|origin, _, _| wanted(origin)), self.dialect)
     }
 
     /// The layers that a lockfile has, each with its platforms.
@@ -190,15 +215,32 @@ impl Stack {
         all.filter(|(origin, ..)| origin.is_locked())
     }
 
-    fn select(&self, wanted: impl Fn(Origin, &[String]) -> bool) -> Cow<'_, [Layer]> {
-        let chosen: Vec<_> =
-            self.about.iter().map(|(origin, platforms)| wanted(*origin, platforms)).collect();
+    fn select(&self, wanted: impl Fn(Origin, &Layer, &[String]) -> bool) -> Cow<'_, [Layer]> {
+        let chosen: Vec<_> = self
+            .about
+            .iter()
+            .zip(&self.layers)
+            .map(|((origin, platforms), layer)| wanted(*origin, layer, platforms))
+            .collect();
         let leading = chosen.iter().take_while(|chosen| **chosen).count();
         if !chosen[leading..].contains(&true) {
             return self.layers[..leading].into();
         }
         self.layers.iter().zip(chosen).filter(|(_, chosen)| *chosen).map(|(layer, _)| layer.clone()).collect()
     }
+}
+
+/// Why a bundle of the profile does not accept the host, unless it is exempt.
+fn mismatch(view: &View, name: &str) -> Option<Problem> {
+    let host = view.host.as_ref()?;
+    let package: resolver::Manifest = text::read_json(&view.folder(name)?.join(MANIFEST)).ok()?;
+    let (why, version) = (host.mismatch(&package)?, package.version()?);
+    // A view for a dump holds the layers alone.
+    let on_disk = Snapshot::of(&view.profile.dir, &[EXEMPTIONS]).ok()?;
+    let exemptions =
+        if view.files.has(EXEMPTIONS) { &view.files } else { &on_disk }.exemptions().unwrap_or_default();
+    let is_exempt = exemptions.allows(package.name().unwrap_or(name), &version, &host.version);
+    (!is_exempt).then(|| problem!("{name} {version} {why}").code(Code::HostMismatch).of_package(name))
 }
 
 fn not_installed(view: &View, name: &str) -> Problem {

@@ -16,6 +16,7 @@ import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
  * @property {string} compileCache
  * @property {import("./boot-cache/index.mjs").BootCache | null} bootCache
  * @property {string[] | null} onPatchEdit
+ * @property {import("./settings-import.mjs").SettingsImport | null} settingsImport
  * @property {import("./trial.mjs").Trial | null} trial
  */
 
@@ -33,6 +34,7 @@ if (isMainThread) {
   setTimeout(() => module.flushCompileCache?.(), 10_000).unref();
   tolerateMarkedManifests();
   tolerateRacingHosts(settings.home);
+  if (settings.settingsImport) (await import("./settings-import.mjs")).importByCopy(settings.settingsImport);
   if (settings.bootCache) await startBootCache(settings, settings.bootCache);
   mountAgent(settings);
   if (settings.onPatchEdit) {

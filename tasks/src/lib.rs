@@ -2,11 +2,13 @@
 //! home, sync, warm, boot, check, trial, change, and then the others.
 
 pub mod agent;
+pub mod as_pnpm;
 pub mod author;
 pub mod boot;
 pub mod change;
 pub mod check;
 pub mod home;
+mod home_settings;
 pub mod inspect;
 pub mod manage;
 pub mod share;

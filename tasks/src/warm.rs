@@ -77,6 +77,8 @@ fn build(context: &Context, host: &Host, project: &Path) -> Result<()> {
         app_args: Vec::new(),
         cache: context.store.runtime(),
         on_patch_edit: None,
+        call_back: None,
+        settings_import: None,
         only_variables: Some(Vec::new()),
     };
     cache.build(&launch, || install_bundler(context, project, &home.path().join("bundler")))

@@ -135,3 +135,46 @@ fn list_fits_a_git_row_in_100_columns() {
         sandbox.plugin("list --json").ok().says(&[&commit]);
     }
 }
+
+#[test]
+fn outdated_sees_a_branch_or_tag_move() {
+    let sandbox = Sandbox::new();
+    let repository = Repository::of(&sandbox, &greeter("1.0.0"));
+    let first = repository.git("rev-parse HEAD");
+    repository.git("tag stable");
+    repository.git("tag v1.0.0");
+    let names = ["head", "tag", "release", "commit"];
+    let references = ["main", "stable", "v1.0.0", &first];
+    for (name, reference) in names.iter().zip(references) {
+        sandbox.plugin(&format!("add {name}@github:acme/greeter#{reference} --force")).ok();
+        sandbox.plugin(&format!("disable {name}")).ok();
+    }
+    sandbox.plugin("outdated").ok().says(&["everything is up to date"]);
+
+    let second = repository.commit(&greeter("1.0.0").file("more.js", ""));
+    sandbox.plugin("outdated").ok().says(&["head", &format!("1.0.0 ({:.7})", second)]).omits("tag");
+    let third = repository.commit(&greeter("1.1.0"));
+    repository.git("tag -f stable");
+    repository.git("tag -a v1.1.0 -m release");
+    let outdated = sandbox.plugin("outdated --json").ok().json();
+    let commits: Vec<_> =
+        outdated.as_array().unwrap().iter().map(|it| json!([it["name"], it["commits"]])).collect();
+    let moved = |name, wanted: &str| json!([name, { "current": first, "wanted": wanted, "latest": third }]);
+    assert_eq!(commits, [moved("head", &third), moved("release", &first), moved("tag", &third)]);
+
+    std::fs::rename(&repository.dir, repository.dir.with_extension("gone")).unwrap();
+    sandbox.plugin("outdated").exits(1).says(&["acme/greeter"]).omits("up to date");
+}
+
+#[test]
+fn view_shows_an_installed_git_package() {
+    let sandbox = Sandbox::new();
+    sandbox.publish(greeter("9.0.0"));
+    let repository = Repository::of(&sandbox, &greeter("1.0.0"));
+    let first = repository.git("rev-parse HEAD");
+    sandbox.plugin("add github:acme/greeter").ok();
+    sandbox.plugin("view greeter").ok().says(&["greeter 1.0.0", &first]).omits("9.0.0");
+    let second = repository.commit(&greeter("1.1.0").patch("- insert: [{id: hello, name: greeter}]\n"));
+    sandbox.plugin("view greeter").ok().says(&["greeter 1.1.0", &second, "+ row hello"]);
+    sandbox.plugin("view greeter --offline").ok().says(&["showing the installed commit", &first]);
+}

@@ -122,3 +122,78 @@ fn links_from_before_a_newer_host_do_not_choose_the_default() {
     sandbox.write(sandbox.home.join("settings.yaml.imported"), "{}");
     sandbox.plugin("install").ok().says(&["+ host 0.1.7"]);
 }
+
+fn on_host(version: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.publish_host(version);
+    sandbox.run(&format!("host use {version} --profile web")).ok();
+    sandbox
+}
+
+fn list_by_hand(sandbox: &Sandbox, bundle: &str) {
+    let mut manifest = sandbox.read_json(sandbox.web("package.json"));
+    manifest["dsh"]["profile"]["bundles"].as_array_mut().unwrap().push(bundle.into());
+    sandbox.write(sandbox.web("package.json"), manifest.to_string());
+}
+
+#[test]
+fn a_missing_or_incompatible_bundle_is_left_out() {
+    let sandbox = on_host("0.1.7");
+    sandbox.publish(Package::bundle("a", "1.0.0").peer("@deepseek-ai/dsh-tools", "^9.0.0"));
+    sandbox.refuses("plugin --profile web add a");
+    sandbox.plugin("add a --force").ok();
+    list_by_hand(&sandbox, "gone");
+    let skipped = ["skipping profile bundle \"a\"", "skipping profile bundle \"gone\""];
+    sandbox.run("web --dump-config").ok().says(&skipped).omits("id: a");
+    sandbox.run("check --profile web").exits(1).says(&["gone"]);
+    sandbox.plugin("allow-version a@1.0.0 --dsh-version 0.1.7 --accept-risk").ok();
+    sandbox.run("web --dump-config").ok().says(&["id: a"]);
+}
+
+#[test]
+#[ignore = "needs Node 24"]
+fn only_later_hosts_boot_without_a_missing_bundle() {
+    for (host, code) in [("0.1.6", 1), ("0.2.1", 0), ("9.0.0", 0)] {
+        let sandbox = on_host(host);
+        list_by_hand(&sandbox, "gone");
+        sandbox.run("web").exits(code).says(&["gone"]);
+    }
+}
+
+#[test]
+fn a_retired_bundle_leaves_the_list() {
+    let sandbox = on_host("0.2.1");
+    list_by_hand(&sandbox, "@deepseek-ai/dsh-experimental-schedule-bundle");
+    sandbox.run("web --dump-config").ok().omits("schedule");
+    sandbox.plugin("install").ok();
+    assert!(!sandbox.read(sandbox.web("package.json")).contains("schedule"));
+}
+
+#[test]
+fn the_plugins_of_a_preset_are_checked() {
+    let with_plugin = |name: &str| {
+        let sandbox = on_host("0.1.7");
+        sandbox.publish(Package::bundle("@deepseek-ai/dsh-agent-preset", "0.1.7"));
+        let preset = "- insert:\n  - id: mine\n    name: '@deepseek-ai/dsh-agent-preset'\n    config:\n      plugins:\n";
+        let package = Package::bundle("a", "1.0.0").dep("@deepseek-ai/dsh-agent-preset", "*");
+        sandbox.publish(package.patch(&format!("{preset}        - {{id: inner, name: {name}}}\n")));
+        sandbox.plugin("add a")
+    };
+    with_plugin("a").ok();
+    with_plugin("gone").exits(1).says(&["cordis.patch.yml:6", "row `inner` cannot load \"gone\""]);
+}
+
+#[test]
+fn the_types_of_a_rows_keys_come_to_matter() {
+    for (row, key) in [
+        ("{id: g, name: 'cordis:group', group: true}", "`config`"),
+        ("{id: a, name: a, disabled: 'yes'}", "`disabled`"),
+        ("{id: a, name: a, inject: tools}", "`inject`"),
+    ] {
+        let package = Package::bundle("a", "1.0.0").patch(&format!("- insert: [{row}]\n"));
+        dump_on("0.2.2-rc.3", package.clone()).ok();
+        dump_on("0.2.2", package).exits(1).says(&[key]);
+    }
+    let sound = "- insert: [{id: g, name: 'cordis:group', group: true, config: [], disabled: !!js a, isolate: {x: true}}]\n";
+    dump_on("0.2.2", Package::bundle("a", "1.0.0").patch(sound)).ok();
+}

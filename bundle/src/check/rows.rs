@@ -17,6 +17,10 @@ impl Checker {
     pub(super) fn rows(&mut self, tree: &Tree, trusted: &dyn Fn(usize) -> bool) {
         let rows = tree.rows();
         self.duplicate_ids(tree, &rows);
+        for row in &rows {
+            self.row_options(tree, row);
+            self.preset_plugins(tree, row, trusted);
+        }
         let mut mounted: Vec<_> = rows.iter().filter_map(|row| Some((severity(row)?, row))).collect();
         // A file that two rows share is reported once, so the row that is sure to load it goes first.
         mounted.sort_by_key(|(severity, _)| *severity);

@@ -108,13 +108,13 @@ impl ChangeArgs {
                 profile.context.fail_on(effect.errors)?;
             }
             reporter.note("this was a dry run, so nothing has changed");
-        } else if effect.needs_restart() && profile.is_running() {
+        } else if profile.is_running() && effect.needs_restart(has_live_bundles(profile)) {
             reporter.note(&format!("profile {profile} is running; restart it to get this change"));
         }
         Ok(())
     }
 
-    fn show(&self, profile: &Profile, effect: &Effect) -> Result<()> {
+    pub fn show(&self, profile: &Profile, effect: &Effect) -> Result<()> {
         output::show(effect, self.json, |text, effect| {
             if let Some((old, new)) = &effect.host {
                 text.host_change(old.as_deref(), new);
@@ -132,6 +132,11 @@ impl ChangeArgs {
             text.new_reach(&effect.reach);
         })
     }
+}
+
+fn has_live_bundles(profile: &Profile) -> bool {
+    profiles::State::read(profile)
+        .is_some_and(|state| state.host.is_dsh() && state.host.behaviour().live_bundles)
 }
 
 /// A command as the history shows it, without the credentials that a spec may hold.

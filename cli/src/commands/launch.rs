@@ -26,7 +26,8 @@ pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
     let on_patch_edit = Some(live_check(&profile, &patches)?);
     let options =
         BootOptions { patches, app_args: launch.app_args.clone(), locked: launch.locked, on_patch_edit };
-    let boot = boot::prepare(&profile, &options, Policy::INSTALL)?;
+    let mut boot = boot::prepare(&profile, &options, Policy::INSTALL)?;
+    boot.launch.call_back = Some(call_back(context, launch)?);
     if launch.locked && boot.host.is_dsh() {
         let manifest = Snapshot::of(&profile.dir, &[MANIFEST])?.manifest()?;
         for what in home::influences(&profile, &manifest) {
@@ -91,6 +92,18 @@ fn create(profile: &Profile, launch: &Launch) -> Result<()> {
     known
 }
 
+/// A restart repeats this command line. Under `--watch` this process stays, so the next one must not watch too.
+fn call_back(context: &Context, launch: &Launch) -> Result<runtime::CallBack> {
+    let mut command_line: Vec<_> = std::env::args_os().skip(1).collect();
+    command_line.truncate(command_line.len() - launch.app_args.len());
+    command_line.retain(|word| word != "--watch" && word != "--");
+    Ok(runtime::CallBack {
+        program: std::env::current_exe()?,
+        command_line,
+        store: context.store_root.clone(),
+    })
+}
+
 /// The command line that checks a patch which is saved while the host runs.
 pub fn live_check(profile: &Profile, patches: &[PathBuf]) -> Result<Vec<OsString>> {
     let check = ["check", "--live", &format!("--profile={}", profile.dir.display())].map(OsString::from);
@@ -102,8 +115,11 @@ fn dump(profile: &Profile, launch: &Launch, kind: Dump) -> Result<()> {
     let view = if launch.locked { open::whole(profile, Mode::Frozen)? } else { open::layers(profile)? };
     let stack =
         if kind == Dump::Config { Stack::of(&view, &launch.patches) } else { Stack::of_bundles(&view, None) };
-    let tree = stack.whole()?.tree();
-    let mut warnings = Text::default();
+    let stack = stack.composable()?;
+    let (tree, mut warnings) = (stack.tree(), Text::default());
+    for (name, reason) in &stack.skipped {
+        warnings.line(PLAIN, format!("dsh: skipping profile bundle {name:?}: {reason}"));
+    }
     for skipped in tree.warnings() {
         warnings.line(PLAIN, format!("dsh: [{}] {}", tree.label(skipped.layer), skipped.message));
     }

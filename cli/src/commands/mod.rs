@@ -22,7 +22,9 @@ use installer::{Context, Network};
 use profiles::Profile;
 use tasks::manage::choose;
 
+pub use self::change::{ChangeArgs, action};
 pub use self::launch::{launch, version};
+pub use self::store::sweep_in_background;
 use crate::output;
 
 const USAGE: &str = "dshpin COMMAND ...
@@ -91,7 +93,7 @@ pub enum Command {
     Pack(authoring::Pack),
     /// Check a package and upload it
     Publish(authoring::Publish),
-    /// Find bundles in the registry
+    /// Find bundles in the registry and the markets' catalogue
     Search(authoring::Search),
     /// Look after the shared store
     #[command(subcommand)]
@@ -205,7 +207,7 @@ impl NetworkArgs {
 }
 
 /// The profile that a command is about, and that its hints name.
-fn profile(context: &Context, name: Option<&str>) -> Result<Profile> {
+pub fn profile(context: &Context, name: Option<&str>) -> Result<Profile> {
     let profile = choose::chosen(context, name)?;
     let typed = name.map(str::to_owned);
     output::remedies::set_target(output::remedies::Target::Profile { name: profile.name.clone(), typed });

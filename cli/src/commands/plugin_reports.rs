@@ -61,25 +61,40 @@ pub fn why(profile: &Profile, name: &str, json: bool) -> Result<()> {
 }
 
 pub fn outdated(profile: &Profile, names: &[String], json: bool) -> Result<()> {
-    let mut outdated = inspect::outdated(profile)?;
-    outdated.retain(|item| names.is_empty() || names.iter().any(|name| name_matches(name, &item.name)));
+    let is_named = |name: &str| names.is_empty() || names.iter().any(|pattern| name_matches(pattern, name));
+    let (outdated, unreachable) = inspect::outdated(profile, is_named)?;
+    if outdated.is_empty() && !unreachable.is_empty() {
+        return profile.context.fail_on(unreachable);
+    }
     show(&outdated, json, |text, outdated| {
         if outdated.is_empty() {
             text.line(PLAIN, "everything is up to date");
             return;
         }
         let heading = ["package", "current", "wanted", "latest", ""].map(str::to_owned);
-        text.table([heading].into_iter().chain(outdated.iter().map(|item| {
-            let [current, wanted, latest] =
-                [&item.current, &item.wanted, &item.latest].map(ToString::to_string);
-            [item.name.clone(), current, wanted, latest, item.misfit.clone().unwrap_or_default()]
-        })));
-    })
+        text.table([heading].into_iter().chain(outdated.iter().map(outdated_row)));
+    })?;
+    profile.context.fail_on(unreachable)
+}
+
+fn outdated_row(item: &inspect::Outdated) -> [String; 5] {
+    let mut versions = [&item.current, &item.wanted, &item.latest].map(ToString::to_string);
+    if let Some(commits) = &item.commits {
+        for (version, commit) in versions.iter_mut().zip([&commits.current, &commits.wanted, &commits.latest])
+        {
+            *version = format!("{version} ({commit:.7})");
+        }
+    }
+    let [current, wanted, latest] = versions;
+    [item.name.clone(), current, wanted, latest, item.misfit.clone().unwrap_or_default()]
 }
 
 pub fn view(profile: &Profile, spec: &str, json: bool) -> Result<()> {
     show(&inspect::view(profile, spec)?, json, |text, overview| {
         text.line(BOLD, format!("{} {}", overview.name, overview.version));
+        if let Some(source) = &overview.source {
+            text.line(DIM, source);
+        }
         if let Some(description) = &overview.description {
             text.wrapped(PLAIN, 0, description);
         }

@@ -65,17 +65,23 @@ pub fn apply(change: &Change, host: &Host, pins: &Graph, files: &mut Snapshot) -
             }
             Edit::AddOverlay(file) => add_overlay(change.profile, host, files, file)?,
             Edit::DecideBuild { selector, allowed } => pnpm::decide_build(files, selector, *allowed)?,
+            Edit::OfferBuild(selector) => pnpm::offer_build(files, selector)?,
             Edit::Exempt { package, host, allowed } => exempt(files, package, host.as_ref(), *allowed)?,
             // Later steps read these.
             Edit::Create
             | Edit::Install
             | Edit::Reinstall
             | Edit::Lock
+            | Edit::AskForBuilds
+            | Edit::LeaveListing
             | Edit::Set { .. }
             | Edit::Unset { .. } => {}
         }
     }
     if !change.is_frozen() {
+        for retired in files.manifest()?.bundles().iter().filter(|name| host.behaviour().has_retired(name)) {
+            files.edit_manifest(|manifest| manifest.set_listed(retired, false))?;
+        }
         files.edit_manifest(|manifest| manifest.modernize(&change.profile.name))?;
     }
     Ok(edited)

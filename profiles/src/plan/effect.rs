@@ -88,8 +88,13 @@ pub fn package_changes(old: &Graph, new: &Graph) -> Vec<PackageChange> {
 }
 
 impl Effect {
-    /// A running host takes in a saved patch by itself, and nothing else.
-    pub fn needs_restart(&self) -> bool {
+    /// A running host takes in a saved patch by itself, and with `live_bundles` their list. It never
+    /// loads a package anew.
+    pub fn needs_restart(&self, live_bundles: bool) -> bool {
+        if live_bundles {
+            let is_replaced = |package: &PackageChange| package.old.is_some() && package.new.is_some();
+            return self.host.is_some() || self.packages.iter().any(is_replaced);
+        }
         self.host.is_some()
             || self.installed > 0
             || !self.packages.is_empty()

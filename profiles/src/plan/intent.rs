@@ -124,6 +124,12 @@ pub enum Edit {
         selector: String,
         allowed: bool,
     },
+    /// Writes pnpm's placeholder for a decision on a build, which the host's page then asks for.
+    OfferBuild(String),
+    /// Refuses new packages whose build scripts are neither approved nor declined.
+    AskForBuilds,
+    /// Checks and locks new bundles as listed, and leaves it to the caller to list them.
+    LeaveListing,
     /// Lets `NAME@VERSION` run on a host version that it does not accept, or takes that back.
     Exempt {
         package: String,

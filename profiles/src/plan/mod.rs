@@ -6,6 +6,7 @@ mod compose;
 mod dependencies;
 mod edit;
 mod effect;
+mod for_installer;
 mod host;
 mod intent;
 mod locking;
@@ -47,6 +48,8 @@ pub struct Plan {
     pub added: Vec<String>,
     pub fetcher: Arc<Fetcher>,
     before: Snapshot,
+    /// The files to write, where those are not yet the view's.
+    interim: Option<Snapshot>,
     folders: Vec<String>,
     state: State,
 }
@@ -82,13 +85,20 @@ pub fn make(profile: &Profile, intent: &Intent, policy: Policy, stage: &Path) ->
     );
     locking::write(&change, locked?, &resolved, &mut view.files)?;
 
-    let effect = Effect {
+    let mut effect = Effect {
         created: change.is_new(),
         agent: agent_changes(&change.before, &view.files, policy.show_secrets),
         repairs: edited.repairs,
         files: change.before.changed_in(&view.files),
         ..reviewed?
     };
+    if intent.has(&Edit::AskForBuilds) {
+        for_installer::ask_for_builds(&mut effect, &staged.layout.unapproved, &pins, &view);
+    }
+    let mut interim = None;
+    if intent.has(&Edit::LeaveListing) {
+        interim = Some(for_installer::without_new_bundles(&change.before, &view.files)?);
+    }
     let state = stage::state(&host, &view, &stack, &resolved, staged.layout.placed);
     let (graph, fetcher) = (resolved.graph, resolved.stage.fetcher.clone());
     let added = edited.added.into_iter().map(|(name, _)| name).collect();
@@ -101,6 +111,7 @@ pub fn make(profile: &Profile, intent: &Intent, policy: Policy, stage: &Path) ->
         added,
         fetcher,
         before: change.before,
+        interim,
         folders: staged.folders,
         state,
     })
@@ -136,7 +147,8 @@ impl Plan {
                 files::write_durable(&record, tarball.to_string().as_bytes())?;
             }
         }
-        transaction.commit(&Commit { before, after, folders, state, action })?;
+        let (after, kept) = (self.interim.as_ref().unwrap_or(after), after);
+        transaction.commit(&Commit { before, after, kept, folders, state, action })?;
         let reporter = &profile.context.reporter;
         for repair in &self.effect.repairs {
             reporter.advise(

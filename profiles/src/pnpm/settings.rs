@@ -38,6 +38,16 @@ pub fn decide_build(files: &mut Snapshot, selector: &str, allowed: bool) -> Resu
     set(files, &["allowBuilds", selector], Some(&allowed.into()))
 }
 
+/// Writes what pnpm writes for a build that it has found no decision on.
+pub fn offer_build(files: &mut Snapshot, selector: &str) -> Result<()> {
+    set(files, &["allowBuilds", selector], Some(&"set this to true or false".into()))
+}
+
+/// The keys of `allowBuilds`, decided or not.
+pub fn build_selectors(files: &Snapshot) -> Result<Vec<String>> {
+    Ok(get(files, "allowBuilds")?.iter().flat_map(Value::entries).map(|(key, _)| key.to_owned()).collect())
+}
+
 /// Overrides in pnpm-workspace.yaml hide all those in package.json, so those move along.
 pub fn set_override(files: &mut Snapshot, selector: &str, spec: &str) -> Result<()> {
     let (manifest, mut overrides) = (files.manifest()?, Workspace::of(files)?.overrides.0);

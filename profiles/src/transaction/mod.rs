@@ -34,6 +34,8 @@ pub struct Transaction {
 pub(crate) struct Commit<'a> {
     pub before: &'a Snapshot,
     pub after: &'a Snapshot,
+    /// What the history keeps: `after`, or what the caller is about to make of it.
+    pub kept: &'a Snapshot,
     /// Paths in the profile to replace with the stage's, or to remove if it has none.
     pub folders: &'a [String],
     pub state: &'a State,
@@ -85,7 +87,7 @@ impl Transaction {
             (is_lasting && !commit.before.changed_in(commit.after).is_empty()).then(|| History::of(profile));
         if let Some(history) = &history {
             history.save_edits(commit.before)?;
-            written.push(history.prepare(commit.after, commit.action)?);
+            written.push(history.prepare(commit.kept, commit.action)?);
         }
         if is_lasting {
             profile.context.store.register_home(&profile.context.home)?;

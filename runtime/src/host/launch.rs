@@ -8,7 +8,7 @@ use base::{Remedy, Result, files, problem};
 use serde_json::json;
 use url::Url;
 
-use super::{BootCache, Probe, embedded, variables};
+use super::{BootCache, CallBack, Probe, SettingsImport, embedded, variables};
 use crate::Node;
 
 #[derive(Clone, Debug)]
@@ -28,6 +28,8 @@ pub struct Launch {
     pub cache: PathBuf,
     /// A command line that the dsh host runs when the profile's or the home's patch is saved.
     pub on_patch_edit: Option<Vec<OsString>>,
+    pub call_back: Option<CallBack>,
+    pub settings_import: Option<SettingsImport>,
     /// If set, the host gets only these variables and those that any program needs.
     pub only_variables: Option<Vec<String>>,
 }
@@ -83,11 +85,16 @@ impl Launch {
                 .hint("build the host if it runs from source")
                 .remedy(Remedy::VerifyStore));
         }
-        let mut command = self.node_command(&embedded::folder(&self.cache)?, extra)?;
-        command.arg(entry).args(["--profile", &self.profile]);
+        let mut flags = vec![OsString::from("--profile"), self.profile.clone().into()];
         for patch in &self.patches {
-            command.arg("--patch").arg(files::absolute(patch)?);
+            flags.extend(["--patch".into(), files::absolute(patch)?.into()]);
         }
+        let scripts = embedded::folder(&self.cache)?;
+        let mut command = self.node_command(&scripts, extra)?;
+        if let (Some(call_back), Extra::PatchWatch) = (&self.call_back, extra) {
+            call_back.provide(self, &scripts, (&entry, &flags), &mut command)?;
+        }
+        command.arg(entry).args(flags);
         Ok(command)
     }
 
@@ -112,6 +119,7 @@ impl Launch {
             "compileCache": text(&compile_cache)?,
             "bootCache": boot_cache,
             "onPatchEdit": on_patch_edit.map(|words| Vec::from_iter(words.iter().map(|w| w.to_string_lossy()))),
+            "settingsImport": self.settings_import,
             "trial": trial,
         });
         let mut preload = Url::from_file_path(scripts.join("preload.mjs")).map_err(|()| {

@@ -1,6 +1,7 @@
 //! Running a host: dsh itself, dsh under a probe, or the minimal host.
 
 mod boot_cache;
+mod call_back;
 mod confinement;
 mod embedded;
 mod launch;
@@ -8,11 +9,16 @@ mod minimal;
 mod probe;
 mod report;
 mod session;
+mod settings_import;
+mod stand_in;
 mod variables;
 
 pub use boot_cache::BootCache;
+pub use call_back::CallBack;
 pub use launch::Launch;
 pub use minimal::MinimalHost;
 pub use probe::{Probe, Quiet};
 pub use report::{Answer, Report, RowReport, RowStatus, ToolCall, UnknownKey};
+pub use settings_import::{Receipt, SettingsImport};
+pub use stand_in::StandIn;
 pub use variables::is_needed_variable;

@@ -3,6 +3,7 @@
 mod config;
 mod explain;
 mod files;
+mod outdated;
 mod packages;
 mod releases;
 mod revision;
@@ -12,5 +13,6 @@ pub use bundle::reach::{Evidence, Reach};
 pub use self::config::Side;
 pub use self::explain::explain;
 pub use self::files::{FileChange, PackageDiff, diff};
+pub use self::outdated::{Outdated, outdated};
 pub use self::packages::{Listed, Waiting, exemptions, list, waiting_builds, why};
-pub use self::releases::{Outdated, Overview, outdated, view};
+pub use self::releases::{Overview, view};

@@ -1,53 +1,15 @@
-//! What the registry has, seen from a profile's host.
+//! A package that might be added or updated, seen from a profile's host.
 
 use std::collections::BTreeMap;
 
 use base::{Code, Remedy, Result, problem};
 use bundle::reach::Reach;
-use profiles::pnpm::Workspace;
-use profiles::{Edit, Intent, Mode, Mount, Plan, Profile, plan};
-use resolver::{Detail, Freshness, Policy, Source, Spec, Version};
+use profiles::names::MANIFEST;
+use profiles::{Edit, Intent, Mode, Mount, Plan, Profile, Snapshot, plan};
+use resolver::{Detail, Freshness, Source, Spec, Version};
 use serde::Serialize;
 
-use super::packages::{open, scripts};
-
-#[derive(Debug, Serialize)]
-pub struct Outdated {
-    pub name: String,
-    pub current: Version,
-    /// What `update` would choose.
-    pub wanted: Version,
-    pub latest: Version,
-    /// Why the latest does not accept the host, if it does not.
-    pub misfit: Option<String>,
-}
-
-/// The direct dependencies from a registry that have something newer.
-pub fn outdated(profile: &Profile) -> Result<Vec<Outdated>> {
-    let (view, graph) = open(profile)?;
-    let registry = profile.context.registry(&profile.dir);
-    let mismatch = |manifest: &resolver::Manifest| view.host.as_ref()?.mismatch(manifest);
-    let minimum_age = Workspace::of(&view.files)?.minimum_age(&profile.context);
-    let detail = if minimum_age.is_some() { Detail::Full } else { Detail::Abbreviated };
-    let policy = Policy { minimum_age, misfit: Some(&|_, _, manifest| mismatch(manifest)), as_of: None };
-
-    let direct = graph.roots.iter().filter_map(|(alias, edge)| Some((alias, edge, graph.target(edge)?)));
-    let direct: Vec<_> = direct.filter(|(.., package)| package.source == Source::Registry).collect();
-    direct.iter().for_each(|(.., package)| registry.prefetch(&package.name, detail, Freshness::Fresh));
-    let mut outdated = Vec::new();
-    for (alias, edge, package) in direct {
-        let Some(packument) = registry.packument(&package.name, detail, Freshness::Fresh)? else { continue };
-        let Ok(Spec::Registry { selector, .. }) = Spec::parse(&edge.spec) else { continue };
-        let current = package.version.clone();
-        let wanted = policy.best(&packument, &selector).unwrap_or(current.clone());
-        let latest = packument.tags.get("latest").unwrap_or(&wanted).clone();
-        if wanted > current || latest > current {
-            let misfit = packument.manifest(&latest).and_then(|manifest| mismatch(&manifest));
-            outdated.push(Outdated { name: alias.clone(), current, wanted, latest, misfit });
-        }
-    }
-    Ok(outdated)
-}
+use super::packages::scripts;
 
 /// A package that a profile might add.
 #[derive(Debug, Serialize)]
@@ -55,6 +17,9 @@ pub struct Overview {
     pub name: String,
     /// The one that `add` would choose.
     pub version: Version,
+    /// The commit, URL or path, for a package from elsewhere than a registry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     pub description: Option<String>,
     pub host: String,
     /// Newest first.
@@ -75,10 +40,7 @@ pub struct OfferedVersion {
 }
 
 pub fn view(profile: &Profile, argument: &str) -> Result<Overview> {
-    // A bare name would leave an installed version as it is.
-    let tag = if Spec::split_argument(argument).0 == Some(argument) { "@latest" } else { "" };
-    let add = Edit::Add { spec: format!("{argument}{tag}"), exact: false, mount: Mount::AsBundle };
-    let plan = plan::rehearse(profile, &Intent::new(Mode::Sync, [add]), profiles::Policy::REPORT)?;
+    let plan = rehearse_adding(profile, argument)?;
     let name = plan.added.concat();
     let Some(package) = plan.graph.root(&name) else {
         return Err(problem!("{name} comes with the host")
@@ -94,6 +56,7 @@ pub fn view(profile: &Profile, argument: &str) -> Result<Overview> {
             Vec::new()
         },
         version: package.version.clone(),
+        source: (package.source != Source::Registry).then(|| package.reference()),
         description: plan
             .view
             .package(&name)
@@ -106,6 +69,30 @@ pub fn view(profile: &Profile, argument: &str) -> Result<Overview> {
         warnings: plan.effect.warnings.into_iter().filter(|it| it.code == Code::SensitiveSetting).collect(),
         problems: plan.effect.errors,
     })
+}
+
+/// A bare name means the newest that the dependency's source has, or else the registry.
+fn rehearse_adding(profile: &Profile, argument: &str) -> Result<Plan> {
+    let adding = |spec: String| {
+        let add = Edit::Add { spec, exact: false, mount: Mount::AsBundle };
+        plan::rehearse(profile, &Intent::new(Mode::Sync, [add]), profiles::Policy::REPORT)
+    };
+    if Spec::split_argument(argument).0 != Some(argument) {
+        return adding(argument.to_owned());
+    }
+    let manifest = Snapshot::of(&profile.dir, &[MANIFEST])?.manifest().ok();
+    let Some(edge) = manifest.and_then(|manifest| manifest.dependencies().remove(argument)) else {
+        return adding(format!("{argument}@latest"));
+    };
+    match Spec::parse(&edge.spec)? {
+        Spec::Registry { name: Some(real), .. } => adding(format!("{argument}@npm:{real}@latest")),
+        Spec::Registry { .. } => adding(format!("{argument}@latest")),
+        Spec::Git(_) => adding(format!("{argument}@{}", edge.spec)).or_else(|problem| {
+            profile.context.reporter.warn(&problem.context("showing the installed commit"));
+            adding(argument.to_owned())
+        }),
+        _ => adding(argument.to_owned()),
+    }
 }
 
 fn versions(plan: &Plan, name: &str) -> Result<Vec<OfferedVersion>> {
