@@ -94,6 +94,8 @@ fn explain_gives_the_value_that_the_host_uses() {
     shop(&sandbox, "config explain persona").ok().says(&["enabled in a new session, by the preset team"]);
     shop(&sandbox, "config set tools mode other").ok().says(&["warning", "settings.yaml:1", "overrides"]);
     shop(&sandbox, "config set tools retries 3").ok().omits("overrides");
+    write_agent(&sandbox, "settings.yaml", "tools:\n\tmode: code\n");
+    shop(&sandbox, "config explain tools mode").exits(1).says(&["settings.yaml:2"]);
 }
 
 #[test]
@@ -102,6 +104,10 @@ fn lock_check_fails_on_a_secret_and_says_how_to_move_it() {
     write_agent(&sandbox, "settings.yaml", "# Ours\nweb-search-deepseek:\n  apiKey: hunter2hunter2\n");
     shop(&sandbox, "lock").ok().says(&["warning", "holds a secret"]);
     shop(&sandbox, "lock --check").exits(1).says(&["settings.yaml:3", "apiKeyEnv"]).omits("hunter2");
+    for saved in ["a: {}\rb:\r  apiKey: hunter2hunter2\r", "\u{feff}---\r\n{b: {apiKey: hunter2hunter2}}"] {
+        write_agent(&sandbox, "settings.yaml", saved);
+        shop(&sandbox, "lock --check").exits(1).says(&["holds a secret"]);
+    }
     write_agent(&sandbox, "settings.yaml", "web-search-deepseek:\n  apiKeyEnv: SEARCH_KEY\n");
     shop(&sandbox, "config set tools apiKey hunter2hunter2").ok();
     shop(&sandbox, "lock --check").exits(1).says(&["cordis.patch.yml:", "!!js process.env.API_KEY"]);

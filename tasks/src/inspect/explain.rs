@@ -47,9 +47,8 @@ pub fn explain(
     let stack = Stack::of(&view, one_offs).whole()?;
     let shown = |value: &Value| if show_secrets { value.clone() } else { secrets::mask(value) };
     let settings_file = home::file_in_use(profile, &view.manifest, "settings.yaml");
-    let settings = shown(
-        &text::read(&settings_file).and_then(|it| yaml::parse(&it, &settings_file)).unwrap_or_default(),
-    );
+    let saved = files::read_optional(&settings_file)?.unwrap_or_default();
+    let settings = shown(&yaml::parse(&text::decode(&saved, &settings_file)?, &settings_file)?);
     let default_preset = default_preset(&stack.tree(), &settings);
     let presets = presets_with(&view, id);
     let default = presets.iter().find(|(name, _)| Some(name) == default_preset.as_ref());

@@ -41,7 +41,7 @@ pub(crate) fn in_file(file: &Path, bytes: &[u8]) -> Vec<Problem> {
         return secrets::in_file(file, bytes);
     }
     // As the one entry of a patch, and on the same lines, its values are judged by their keys.
-    let text = base::text::decode_lossy(bytes);
+    let text = base::text::decode_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
     let start = text.lines().position(|line| !line.trim().is_empty() && !line.starts_with(['#', '-', '%']));
     let indent = |(number, line): (usize, &str)| match start {
         Some(start) if number == start => format!("- {line}\n"),
