@@ -130,11 +130,23 @@ pub fn remove(path: &Path) -> io::Result<()> {
     let removed = patiently(|| match path.symlink_metadata() {
         Err(error) if is_missing(&error) => Ok(()),
         Err(error) => Err(error),
-        Ok(found) if found.is_dir() => std::fs::remove_dir_all(path),
+        Ok(found) if found.is_dir() => std::fs::remove_dir_all(path).or_else(|_| {
+            make_writable(path);
+            std::fs::remove_dir_all(path)
+        }),
         Ok(found) if found.is_symlink() => platform::remove_link(path),
         Ok(_) => std::fs::remove_file(path),
     });
     removed.map_err(|error| failed_to(format!("remove {}", path.display()), &error))
+}
+
+/// Lets the owner move and delete a folder and all below it, as far as it can. Some builds take that right away.
+pub fn make_writable(folder: &Path) {
+    let Some(found) = folder.symlink_metadata().ok().filter(|found| found.is_dir()) else { return };
+    if platform::mode(&found) & 0o700 != 0o700 {
+        _ = platform::set_mode(folder, platform::mode(&found) | 0o700);
+    }
+    children(folder).iter().for_each(|child| make_writable(child));
 }
 
 /// Copies the files and folders whose names `wanted` accepts, at every depth. A link to a folder

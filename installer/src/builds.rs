@@ -1,15 +1,16 @@
 //! Running approved build scripts, always on staged copies.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use base::Result;
+use base::{Result, files, platform};
 use bundle::manifest::Manifest;
 use resolver::{Graph, Package, Placement, Source};
 use runtime::{Node, NodeNeed, Script};
 use serde_json::Value;
 
 use crate::fetch::Fetcher;
+use crate::folders;
 
 /// The scripts, as event and command, that a package would run if it were approved.
 pub fn waiting_scripts(package: &Package, folder: &Path, manifest: &Value) -> Vec<(String, String)> {
@@ -31,13 +32,34 @@ pub fn packing_scripts(folder: &Path, manifest: &Value) -> Vec<(String, String)>
         .collect()
 }
 
-/// Builds the approved packages of a staged node_modules, each after its dependencies.
-pub fn run(fetcher: &Fetcher, modules: &Path, graph: &Graph, placements: &[Placement]) -> Result<()> {
+/// Builds packages of a staged node_modules. A script may write down where it is, so it runs below the
+/// project's build root, where a link then takes the place of that node_modules. Returns the link.
+pub fn run(
+    fetcher: &Fetcher,
+    staged: &Path,
+    graph: &Graph,
+    placements: &[&Placement],
+) -> Result<Option<PathBuf>> {
+    let Some(root) = &fetcher.project.build_root else {
+        return build(fetcher, staged, graph, placements).map(|()| None);
+    };
+    fs_err::create_dir_all(root)?;
+    let mut place = tempfile::Builder::new().prefix("").tempdir_in(root)?;
+    let modules = place.path().join("node_modules");
+    folders::relocate(staged, &modules)?;
+    let built = build(fetcher, &modules, graph, placements);
+    files::make_writable(&modules);
+    built?;
+    folders::relocate(&modules, staged)?;
+    place.disable_cleanup(true);
+    // Some file systems have no links, and few scripts need this one.
+    Ok(platform::link_folder(staged, &modules).is_ok().then_some(modules))
+}
+
+/// Each package is built after its dependencies.
+fn build(fetcher: &Fetcher, modules: &Path, graph: &Graph, placements: &[&Placement]) -> Result<()> {
     let required = graph.reachable(|edge| !edge.kind.is_optional());
     for package in dependencies_first(graph) {
-        if !fetcher.project.may_build(package) || matches!(package.source, Source::Link(_)) {
-            continue;
-        }
         for placement in placements.iter().filter(|it| it.key == package.key() && it.same_as.is_none()) {
             let folder = modules.join(&placement.path);
             let bundled = folder.join("node_modules");

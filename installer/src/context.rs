@@ -43,6 +43,10 @@ impl Context {
         let home = home.ok_or_else(|| problem!("there is no home folder").hint("set DSH_HOME"))?;
         let store_root = Self::folder_in("DSHPIN_STORE").unwrap_or(home.join("dshpin").join("store"));
         let store = Store::new(&store_root);
+        // A home that was moved has a history which the store's other users must spare.
+        if !store_root.starts_with(&home) && home.join("dshpin").join("history").exists() {
+            _ = store.register_home(&home);
+        }
         Ok(Self {
             home,
             store_root,

@@ -1,7 +1,7 @@
 //! Putting staged packages in their places: only the folders that differ from what is installed.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base::{Result, files, parallel, platform, text};
 use resolver::{Graph, Package, Placement, Platform, Source};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::stage::Stage;
-use crate::{bins, builds};
+use crate::{bins, builds, folders};
 
 const MANIFEST: &str = "package.json";
 /// Reading fewer manifests than this takes less time than starting a thread.
@@ -36,6 +36,12 @@ pub struct Layout {
     pub incoming: Vec<String>,
     /// Folders that leave the destination and are not replaced.
     pub outgoing: Vec<String>,
+    /// Every folder that is written, nested ones too, with its package's key.
+    pub fresh: BTreeMap<String, String>,
+    /// Those of them that were built or copied, so that no tarball can give them again.
+    pub only_copies: BTreeSet<String>,
+    /// A link to the staged node_modules at the path that build scripts saw, for the commit to point at the real one.
+    pub build_link: Option<PathBuf>,
     /// `.bin` folders to replace with the stage's, or to remove if it has none.
     pub bins: Vec<String>,
     /// Packages with build scripts that the user has neither approved nor declined.
@@ -62,30 +68,36 @@ pub fn lay_out(stage: &Stage, graph: &Graph, installed: &Placed, destination: &P
     let changed = changed_folders(&placed, installed, destination);
     let (fresh, kept): (Vec<_>, Vec<_>) =
         entries.iter().partition(|(placement, _)| changed.contains(&placement.path));
-    let mut taken = HashSet::new();
-    place(stage, &fresh, destination, &mut taken)?;
+    place(stage, &fresh, destination)?;
 
     let stays = |path: &&String| placed.contents.contains_key(*path) && !changed.contains(*path);
     placed.with_bins = installed.with_bins.iter().filter(stays).cloned().collect();
-    let (mut unapproved, mut must_build) = (Vec::new(), false);
+    let (mut unapproved, mut only_copies, mut to_build) = (Vec::new(), BTreeSet::new(), Vec::new());
     for (&(placement, package), (has_bins, has_scripts)) in fresh.iter().zip(survey(stage, &fresh)) {
         if has_bins {
             placed.with_bins.push(placement.path.clone());
         }
+        let is_restored = project.restored.contains_key(&placement.key);
+        if is_restored
+            || (project.copies.contains_key(&placement.key) && stage.fetcher.tarball(package).is_err())
+        {
+            only_copies.insert(placement.path.clone());
+        }
         match project.verdict(package) {
-            _ if !has_scripts => {}
+            _ if !has_scripts || is_restored => {}
             None if !unapproved.contains(package) => unapproved.push(package.clone()),
-            Some(true) if project.runs_scripts => must_build = true,
+            Some(true) if project.runs_scripts => to_build.push(placement),
             Some(true) => _ = placed.contents.insert(placement.path.clone(), Placed::UNBUILT.to_owned()),
             _ => {}
         }
     }
     placed.with_bins.sort_by_key(|path| (!graph.roots.contains_key(path), path.clone()));
-    if must_build {
-        // A script needs its dependencies around it, and must not touch the live profile.
-        place(stage, &kept, destination, &mut taken)?;
+    let mut build_link = None;
+    if !to_build.is_empty() {
+        surround(stage, &kept, &placements, destination)?;
         bins::link(&placed.with_bins, &stage.modules(), destination)?;
-        builds::run(&stage.fetcher, &stage.modules(), graph, &placements)?;
+        build_link = builds::run(&stage.fetcher, &stage.modules(), graph, &to_build)?;
+        only_copies.extend(to_build.iter().map(|placement| placement.path.clone()));
     }
 
     let gone: BTreeSet<_> =
@@ -100,14 +112,15 @@ pub fn lay_out(stage: &Stage, graph: &Graph, installed: &Placed, destination: &P
         paths.iter().filter(|path| !is_within(path, &gone) && !is_within(path, &changed)).cloned().collect()
     };
     let (incoming, outgoing, bins) = (outermost(&changed), outermost(&gone), outermost(&bin_folders));
-    Ok(Layout { placed, incoming, outgoing, bins, unapproved })
+    let fresh = fresh.iter().map(|(placement, _)| (placement.path.clone(), placement.key.clone())).collect();
+    Ok(Layout { placed, incoming, outgoing, fresh, only_copies, build_link, bins, unapproved })
 }
 
 /// The folders that must be written: those that differ or are missing, and those nested in them.
 fn changed_folders(wanted: &Placed, installed: &Placed, destination: &Path) -> BTreeSet<String> {
     let mut changed = BTreeSet::new();
     for (path, content) in &wanted.contents {
-        let is_there = || destination.join(path).join(MANIFEST).exists();
+        let is_there = || folders::has_content(&destination.join(path).join(MANIFEST));
         if installed.contents.get(path) != Some(content) || is_within(path, &changed) || !is_there() {
             changed.insert(path.clone());
         }
@@ -126,8 +139,27 @@ fn survey(stage: &Stage, entries: &[Entry]) -> Vec<(bool, bool)> {
     })
 }
 
-/// `taken` has the keys of the packages whose first unpacked copy is used up.
-fn place(stage: &Stage, entries: &[Entry], destination: &Path, taken: &mut HashSet<String>) -> Result<()> {
+/// Copies the packages that stay, since a script needs its dependencies around it and must not touch
+/// the live profile.
+fn surround(stage: &Stage, kept: &[Entry], all: &[Placement], destination: &Path) -> Result<()> {
+    for (placement, _) in kept {
+        let (from, to) = (destination.join(&placement.path), stage.modules().join(&placement.path));
+        fs_err::create_dir_all(to.parent().unwrap_or(&to))?;
+        if from.is_symlink() {
+            folders::copy_entry(&from, &to)?;
+        } else {
+            let inside = |other: &Placement| {
+                Some(other.path.strip_prefix(&placement.path)?.strip_prefix('/')?.to_owned())
+            };
+            folders::copy(&from, &to, &Vec::from_iter(all.iter().filter_map(inside)))?;
+        }
+    }
+    Ok(())
+}
+
+fn place(stage: &Stage, entries: &[Entry], destination: &Path) -> Result<()> {
+    // The keys of the packages whose first unpacked copy is used up.
+    let mut taken = HashSet::new();
     for (_, package) in entries.iter().filter(|(placement, _)| placement.same_as.is_none()) {
         stage.start(package);
     }

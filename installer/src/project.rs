@@ -30,6 +30,10 @@ pub struct Project {
     pub packed_commits: BTreeMap<String, Integrity>,
     /// By package key, installed folders to copy if a package's source is gone.
     pub copies: BTreeMap<String, PathBuf>,
+    /// By package key, folders to copy as they are in place of unpacking, patching and building.
+    pub restored: BTreeMap<String, PathBuf>,
+    /// Where to run builds, so that the path which a script sees can outlast the stage.
+    pub build_root: Option<PathBuf>,
     /// Whether only the files that a host needs are unpacked.
     pub is_slim: bool,
 }
@@ -55,7 +59,9 @@ impl Project {
     }
 
     pub(crate) fn may_build(&self, package: &Package) -> bool {
-        self.runs_scripts && self.verdict(package) == Some(true)
+        self.runs_scripts
+            && !self.restored.contains_key(&package.key())
+            && self.verdict(package) == Some(true)
     }
 
     /// An exact version beats a range or a name.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use base::{Result, parallel, text};
 use jiff::Timestamp;
 use layers::secrets;
-use resolver::{Detail, Freshness, Graph, Manifest, Package, Packument, Source, Sources, Spec};
+use resolver::{Detail, Freshness, Graph, Manifest, Package, Packument, Platform, Source, Sources, Spec};
 use store::Integrity;
 
 use crate::fetch::REQUESTS_AT_ONCE;
@@ -45,17 +45,23 @@ impl<'a> PackageSources<'a> {
     fn describe_foreign(&self, pinned: &Package) -> Result<Package> {
         let fetcher = &self.stage.fetcher;
         let from_copy = || {
-            let folder = fetcher.project.copies.get(&pinned.key())?;
+            let (key, project) = (pinned.key(), &fetcher.project);
+            let folder = project.restored.get(&key).or(project.copies.get(&key))?;
             text::read_json::<Manifest>(&folder.join("package.json")).ok()
         };
-        let manifest = if pinned.source == Source::Registry {
-            from_copy().map_or_else(|| self.published_manifest(pinned), Ok)?
-        } else {
-            match fetcher.open(Some(&pinned.name), pinned.source.clone(), pinned.integrity.clone()) {
-                Ok(package) => return Ok(package),
-                Err(problem) => from_copy().ok_or(problem)?,
-            }
-        };
+        let manifest =
+            if pinned.source == Source::Registry || fetcher.project.restored.contains_key(&pinned.key()) {
+                match from_copy().map_or_else(|| self.published_manifest(pinned), Ok) {
+                    // It will not be installed here, so a rollback with no network can do without its edges.
+                    Err(_) if !pinned.runs_on(&Platform::current()) => return Ok(pinned.clone()),
+                    manifest => manifest?,
+                }
+            } else {
+                match fetcher.open(Some(&pinned.name), pinned.source.clone(), pinned.integrity.clone()) {
+                    Ok(package) => return Ok(package),
+                    Err(problem) => from_copy().ok_or(problem)?,
+                }
+            };
         let version = manifest.version().unwrap_or(pinned.version.clone());
         let package = manifest.package(&pinned.name, version, pinned.source.clone())?;
         Ok(Package { integrity: pinned.integrity.clone().or(package.integrity), ..package })

@@ -11,8 +11,8 @@ use resolver::{Package, Source};
 use store::Integrity;
 
 use crate::fetch::Fetcher;
-use crate::patches;
 use crate::slim::host_needs;
+use crate::{folders, patches};
 
 pub struct Stage {
     pub fetcher: Arc<Fetcher>,
@@ -71,7 +71,11 @@ impl Stage {
     }
 
     pub(crate) fn start(&self, package: &Package) {
-        if matches!(package.source, Source::Link(_)) || !self.unpacker.unpacked.claim(package.key()) {
+        let is_restored = self.fetcher.project.restored.contains_key(&package.key());
+        if is_restored
+            || matches!(package.source, Source::Link(_))
+            || !self.unpacker.unpacked.claim(package.key())
+        {
             return;
         }
         self.unpacker.started.fetch_add(1, Relaxed);
@@ -121,10 +125,14 @@ impl Unpacker {
 
     fn unpack(&self, package: &Package) -> Result<PathBuf> {
         let Fetcher { context, project, .. } = &*self.fetcher;
-        let tarball = self.fetcher.tarball(package);
         let number = self.folders.fetch_add(1, Relaxed);
         context.reporter.progress(&self.activity, number, self.started.load(Relaxed));
         let folder = self.dir.join(format!("package-{number}"));
+        if let Some(kept) = project.restored.get(&package.key()) {
+            folders::copy(kept, &folder, &[])?;
+            return Ok(folder);
+        }
+        let tarball = self.fetcher.tarball(package);
         if let (Err(problem), Some(copy)) = (&tarball, project.copies.get(&package.key()))
             && is_gone(package, problem)
         {

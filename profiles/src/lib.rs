@@ -13,10 +13,12 @@ pub mod open;
 pub mod plan;
 pub mod pnpm;
 mod profile;
+mod receipts;
 mod releases;
 mod snapshot;
 mod stack;
 mod state;
+pub mod strays;
 mod transaction;
 mod view;
 

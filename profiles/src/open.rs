@@ -13,6 +13,7 @@ use crate::plan::{self, Intent, Mode, Policy};
 use crate::profile::Profile;
 use crate::snapshot::Snapshot;
 use crate::state::State;
+use crate::strays;
 use crate::transaction::Transaction;
 use crate::view::View;
 
@@ -44,7 +45,7 @@ pub fn layers(profile: &Profile) -> Result<View> {
         let dependencies = view.manifest.dependencies();
         let is_there =
             |name: &String| profile.modules().join(name).join(MANIFEST).exists() || is_host_package(name);
-        if State::read(profile).is_none() && !dependencies.is_empty() && dependencies.keys().all(is_there) {
+        if !profile.dir.join(LOCK).exists() && !dependencies.is_empty() && dependencies.keys().all(is_there) {
             return on(profile, &plan::host_of(profile)?);
         }
     }
@@ -55,7 +56,11 @@ pub fn layers(profile: &Profile) -> Result<View> {
 pub fn whole(profile: &Profile, mode: Mode) -> Result<View> {
     ensure_known(profile)?;
     match State::in_step(profile, mode == Mode::Frozen) {
-        Some(state) => View::new(profile, Some(state.host), read_files(&profile.dir)?, Files::default()),
+        Some(state) => {
+            let (files, mut disk) = (read_files(&profile.dir)?, Files::default());
+            strays::hide(profile, &files, &state.placed, &mut disk);
+            View::new(profile, Some(state.host), files, disk)
+        }
         None => Ok(plan::rehearse(profile, &Intent::new(mode, []), Policy::REPORT)?.view),
     }
 }

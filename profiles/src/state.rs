@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use base::{Result, files, platform};
-use installer::{Host, Placed};
+use installer::{FlushMark, Host, Placed, folders};
 use serde::{Deserialize, Serialize};
 
 use crate::lockfile::Lock;
@@ -22,6 +22,9 @@ pub struct State {
     /// The layers that the lockfile has digests of, and their digest as files.
     pub layer_files: Vec<PathBuf>,
     pub layers: String,
+    /// The installed bundles' patches. Every command reads them, and none is ever empty.
+    #[serde(default)]
+    pub bundle_patches: Vec<PathBuf>,
     /// Some dependency is copied from a path, whose content may have changed.
     pub copies_local: bool,
     pub placed: Placed,
@@ -41,9 +44,32 @@ impl State {
     pub fn current(profile: &Profile) -> Option<Self> {
         let on_disk = Snapshot::empty(&profile.dir);
         Self::read(profile).filter(|state| {
-            state.host.is_installed()
+            state.notice_damage(profile);
+            state.host.is_sound(&profile.context)
+                && state.is_flushed(profile)
                 && state.inputs == Self::digest_inputs(profile, &on_disk, &state.extra_inputs)
         })
+    }
+
+    pub(crate) fn flush_mark(&self, profile: &Profile) -> FlushMark {
+        FlushMark::of(&profile.context, &profile.dir.join(Self::FILE))
+    }
+
+    /// Whether no crash can have damaged the packages.
+    pub(crate) fn is_flushed(&self, profile: &Profile) -> bool {
+        profile.original.is_some() || self.flush_mark(profile).holds()
+    }
+
+    pub(crate) fn notice_damage(&self, profile: &Profile) {
+        if self.bundle_patches.iter().any(|patch| patch.metadata().is_ok_and(|found| found.len() == 0)) {
+            self.suspect_damage(profile);
+        }
+    }
+
+    /// Has the next plan compare the packages and the host with their tarballs, and mend them.
+    pub fn suspect_damage(&self, profile: &Profile) {
+        self.flush_mark(profile).clear();
+        self.host.flush_mark(&profile.context).clear();
     }
 
     /// The state, if nothing needs installing and, where it must be `locked`, no layer has been edited.
@@ -55,7 +81,7 @@ impl State {
     /// Whether no package's folder has been deleted.
     fn is_complete(&self, profile: &Profile) -> bool {
         let modules = profile.modules();
-        self.placed.contents.keys().all(|path| modules.join(path).join(MANIFEST).exists())
+        self.placed.contents.keys().all(|path| folders::has_content(&modules.join(path).join(MANIFEST)))
     }
 
     /// Whether `install` has nothing to do.

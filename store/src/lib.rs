@@ -17,7 +17,8 @@ use base::{Result, files, platform};
 pub use crate::bins::link_bins;
 pub use crate::integrity::Integrity;
 pub use crate::meter::Meter;
-pub use crate::unpack::{differences, read_manifest, unpack, unpack_only};
+pub use crate::tarballs::MAX_TARBALL_BYTES;
+pub use crate::unpack::{compare, differences, read_manifest, unpack, unpack_only};
 
 /// The folder that every profile shares. Everything in it appears by one rename, or not at all.
 #[derive(Clone, Debug)]
@@ -51,6 +52,11 @@ impl Store {
     /// Exists for a host whose packages were chosen here, and not by someone's lockfile.
     pub fn resolved_mark(&self, host: &Path) -> PathBuf {
         self.root.join("resolved").join(host.file_name().unwrap_or_default())
+    }
+
+    /// Says of each install whether it is known to have reached the disk.
+    pub fn flush_marks(&self) -> PathBuf {
+        self.root.join("flushed")
     }
 
     pub fn scratch(&self) -> PathBuf {

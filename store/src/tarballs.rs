@@ -7,7 +7,7 @@ use base::{Code, Result, files, problem};
 
 use crate::{Integrity, Store};
 
-const MAX_TARBALL_BYTES: u64 = 300 << 20;
+pub const MAX_TARBALL_BYTES: u64 = 300 << 20;
 
 impl Store {
     pub fn tarball_path(&self, integrity: &Integrity) -> PathBuf {

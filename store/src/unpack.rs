@@ -69,6 +69,11 @@ pub fn read_manifest(tarball: &Path) -> Result<Vec<u8>> {
 
 /// The files of a tarball that are missing from `folder` or differ there.
 pub fn differences(tarball: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
+    Ok(compare(tarball, folder)?.into_iter().filter(|(_, same)| !same).map(|(path, _)| path).collect())
+}
+
+/// For each file of a tarball, its place in `folder` and whether it is the same there.
+pub fn compare(tarball: &Path, folder: &Path) -> Result<BTreeMap<PathBuf, bool>> {
     // The last entry for a path is the one that counts.
     let mut same = BTreeMap::new();
     each_file(tarball, |path, _, content| {
@@ -83,7 +88,7 @@ pub fn differences(tarball: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
         same.insert(folder.join(path), equal && on_disk.is_some_and(|bytes| bytes.len() == offset));
         Ok(ControlFlow::Continue(()))
     })?;
-    Ok(same.into_iter().filter(|(_, same)| !same).map(|(path, _)| path).collect())
+    Ok(same)
 }
 
 /// One file's bytes, as they should be installed.

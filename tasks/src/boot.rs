@@ -49,6 +49,12 @@ struct Record {
     layer_files: Stamps,
 }
 
+impl Record {
+    fn read(profile: &Profile) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(profile.dir.join(RECORD)).ok()?).ok()
+    }
+}
+
 /// `policy` is for installing what is missing.
 pub fn prepare(profile: &Profile, options: &BootOptions, policy: Policy) -> Result<Boot> {
     open::ensure_known(profile)?;
@@ -103,7 +109,7 @@ fn passed_before(profile: &Profile, options: &BootOptions) -> Option<(Host, View
     let state =
         State::current(profile).filter(|state| !options.locked || state.layers_are_locked(profile))?;
     let view = open::on(profile, &state.host).ok()?;
-    let record: Record = serde_json::from_slice(&std::fs::read(profile.dir.join(RECORD)).ok()?).ok()?;
+    let record = Record::read(profile)?;
     let is_same = record.digest == digest(&state, &view, &options.patches)
         && !record.plugin_files.have_changed()
         && !record.layer_files.have_changed();
@@ -116,6 +122,7 @@ fn install_and_check(
     policy: Policy,
 ) -> Result<(Host, View, Record)> {
     let mode = if options.locked { Mode::Frozen } else { Mode::Sync };
+    suspect_emptied_files(profile);
     let host = sync::sync(profile, mode, policy)?;
     let mut view = open::on(profile, &host)?;
     let mut stack = Stack::of(&view, &options.patches);
@@ -144,6 +151,18 @@ fn install_and_check(
         _ = files::write_cache(&profile.dir.join(RECORD), serde_json::json!(record).to_string().as_bytes());
     }
     Ok((host, view, record))
+}
+
+/// Has the packages compared if a file that passed the last check has become empty.
+fn suspect_emptied_files(profile: &Profile) {
+    let is_emptied = |record: Record| {
+        record.plugin_files.changed().any(|file| file.metadata().is_ok_and(|found| found.len() == 0))
+    };
+    if Record::read(profile).is_some_and(is_emptied)
+        && let Some(state) = State::read(profile)
+    {
+        state.suspect_damage(profile);
+    }
 }
 
 /// Rewrites the user's files that the host would misread. True if there were any.

@@ -7,7 +7,10 @@ use base::{Code, Finding, Problem, Remedy, Result, files, problem};
 use installer::Host;
 use profiles::checks::{self, Checked};
 use profiles::names::{LOCK, MANIFEST};
-use profiles::{Edit, Intent, Lock, Mode, Origin, Policy, Profile, Snapshot, Stack, State, View, open, plan};
+use profiles::{
+    Edit, Intent, Lock, Mode, Origin, Policy, Profile, Snapshot, Stack, State, View, open, plan, read_files,
+    strays,
+};
 use resolver::Source;
 
 use crate::{boot, home, sync};
@@ -139,5 +142,10 @@ pub fn unpinned(profile: &Profile) -> Result<Vec<String>> {
         Source::Link(path) => Some(format!("the linked folder {path}")),
         _ => None,
     });
-    Ok(linked.chain(home::influences(profile, &files.manifest()?)).collect())
+    let placed = State::read(profile).map(|state| state.placed).unwrap_or_default();
+    let strays = strays::find(profile, &read_files(&profile.dir)?, &placed)
+        .0
+        .into_iter()
+        .map(|name| format!("the folder node_modules/{name}"));
+    Ok(linked.chain(strays).chain(home::influences(profile, &files.manifest()?)).collect())
 }

@@ -14,7 +14,11 @@ impl Stamps {
     }
 
     pub fn have_changed(&self) -> bool {
-        self.0.iter().any(|(file, known)| stamp(file) != *known)
+        self.changed().next().is_some()
+    }
+
+    pub fn changed(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().filter(|(file, known)| stamp(file) != *known).map(|(file, _)| file)
     }
 
     /// Takes the files as they are now.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use base::{Code, Problem, Result, files, parallel, problem};
-use installer::{Context, Host, commit_record, host_needs, recorded_tarball, trash};
+use installer::{Context, Host, Hosts, commit_record, recorded_tarball, trash};
 use profiles::{History, Lock, Profile, State, read_files};
-use resolver::{Graph, Platform, Source};
+use resolver::{Graph, Source};
 use runtime::BootCache;
 use serde::Serialize;
 use store::{FileLock, Integrity, Store};
@@ -23,67 +23,62 @@ pub struct Verified {
 
 pub fn verify(context: &Context, remove: bool) -> Result<Verified> {
     let (store, _in_use) = (&context.store, context.hold_store()?);
-    let mut damaged = Vec::new();
+    let mut verified = Verified::default();
+    let removal = |path: &Path| match remove {
+        true => discard(path, store)
+            .map(|()| "it has been removed, and the next command that needs it gets it again"),
+        false => Ok("verify without --dry-run to remove it"),
+    };
     context.reporter.progress("verifying the store", 0, 0);
     let tarballs = store.tarballs();
-    let sound = parallel::map(&tarballs, |tarball| store.has_tarball(tarball));
-    let bad: HashSet<_> =
-        tarballs.iter().zip(sound).filter(|(_, sound)| !sound).map(|(tarball, _)| tarball).collect();
-    damaged.extend(bad.iter().map(|tarball| {
-        (
-            store.tarball_path(tarball),
-            problem!("this tarball does not match its digest").in_file(store.tarball_path(tarball)),
-        )
-    }));
+    verified.tarballs = tarballs.len();
+    for (tarball, is_sound) in tarballs.iter().zip(parallel::map(&tarballs, |it| store.has_tarball(it))) {
+        if !is_sound {
+            let file = store.tarball_path(tarball);
+            verified
+                .damage
+                .push(problem!("this tarball does not match its digest").hint(removal(&file)?).in_file(file));
+        }
+    }
 
-    let hosts: Vec<_> = Host::installed(context).into_iter().filter(|host| !host.is_checkout()).collect();
-    for host in &hosts {
+    let hosts = Hosts { context, registry: &context.registry(&context.home) };
+    for host in Host::installed(context).into_iter().filter(|host| !host.is_checkout()) {
+        verified.hosts += 1;
         if remove {
             // No tarball vouches for it, and it is soon built again.
             BootCache::remove_all(&host.modules())?;
         }
-        let differing = differences(host, store, &bad).unwrap_or_else(|_| vec![host.dir.clone()]);
+        let (differing, unknown) = hosts
+            .compare(&host)
+            .map_or((vec![host.dir.clone()], Vec::new()), |it| (it.differing, it.unknown));
+        if let Some(cause) = unknown.first() {
+            let problem = problem!(
+                "{} of the packages of host {host} could not be compared: {}",
+                unknown.len(),
+                cause.message
+            );
+            verified.damage.push(problem.hint("verify again when the registry can be reached"));
+        }
+        let Some(file) = differing.first() else { continue };
+        let hint = match () {
+            () if FileLock::is_held(&host.lock_file()) => {
+                "stop the profiles that run on it, and verify again"
+            }
+            () if !unknown.is_empty() => "it stays until its packages can be fetched again",
+            () => removal(&host.dir)?,
+        };
         let problem = problem!(
             "{} of the files of host {host} differ from its packages, this one first",
             differing.len()
         );
-        let in_use = FileLock::is_held(&host.lock_file());
-        damaged.extend(
-            differing
-                .first()
-                .map(|file| (if in_use { PathBuf::new() } else { host.dir.clone() }, problem.in_file(file))),
-        );
+        verified.damage.push(problem.in_file(file).hint(hint));
     }
-    let mut verified = Verified { tarballs: tarballs.len(), hosts: hosts.len(), damage: Vec::new() };
-    for (path, problem) in damaged {
-        let hint = match (path == Path::new(""), remove) {
-            (true, _) => "stop the profiles that run on it, and verify again",
-            (false, false) => "verify without --dry-run to remove it",
-            (false, true) => discard(&path, store)
-                .map(|()| "it has been removed, and the next command that needs it gets it again")?,
-        };
-        verified.damage.push(problem.code(Code::Integrity).hint(hint));
+    if remove && !verified.damage.is_empty() {
+        // What damaged the store may have damaged profiles too.
+        files::remove(&store.flush_marks())?;
     }
+    verified.damage = verified.damage.into_iter().map(|problem| problem.code(Code::Integrity)).collect();
     Ok(verified)
-}
-
-fn differences(host: &Host, store: &Store, unusable: &HashSet<&Integrity>) -> Result<Vec<PathBuf>> {
-    let graph = host.pin()?.graph()?;
-    let placements = resolver::hoist(&graph, &Platform::current())?;
-    let compared = parallel::map(&placements, |placement| {
-        let Some(package) = graph.packages.get(&placement.key) else { return Ok(Vec::new()) };
-        let integrity = package.integrity.as_ref().and_then(|text| Integrity::parse(text).ok());
-        let tarball = integrity
-            .filter(|tarball| !unusable.contains(tarball))
-            .map(|tarball| store.tarball_path(&tarball));
-        let folder = host.modules().join(&placement.path);
-        let Some(tarball) = tarball.filter(|tarball| tarball.exists()) else { return Ok(Vec::new()) };
-        let mut differing = store::differences(&tarball, &folder)?;
-        // A host that an earlier dshpin unpacked has every file, and those are compared too.
-        differing.retain(|file| host_needs(&package.name, &files::slashed(file)) || file.exists());
-        Ok(differing)
-    });
-    Ok(compared.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Out of its place by one rename, so that no half of it is ever seen there.
@@ -104,7 +99,7 @@ pub fn prune(context: &Context, remove: bool) -> Result<Pruned> {
     let _alone = FileLock::exclusive(&store.lock_file(), || {
         context.reporter.note("waiting for other dshpin commands to finish")
     })?;
-    let mut needs = Needs::default();
+    let (mut needs, mut profiles) = (Needs::default(), Vec::new());
     for home in store.homes()?.into_iter().chain([context.home.clone()]).collect::<HashSet<_>>() {
         let context = Context { home, ..context.clone() };
         let folders = [
@@ -117,6 +112,7 @@ pub fn prune(context: &Context, remove: bool) -> Result<Pruned> {
             needs.add_profile(&profile).map_err(|problem| {
                 problem.context("cannot tell what a profile needs, so nothing was pruned")
             })?;
+            profiles.push(profile);
         }
     }
 
@@ -148,10 +144,14 @@ pub fn prune(context: &Context, remove: bool) -> Result<Pruned> {
             .iter()
             .flat_map(|folder| files::children(folder)),
     );
+    // A build's link is of no use once the profile is gone.
+    let builds = profiles.iter().flat_map(|profile| files::children(&profile.private("builds")));
+    disposable.extend(builds.filter(|build| !build.join("node_modules").exists()));
     pruned.bytes = parallel::map(&[&unwanted[..], &disposable].concat(), |path| size(path)).into_iter().sum();
     if remove {
         parallel::map(&disposable, |path| files::remove(path)).into_iter().collect::<Result<(), _>>()?;
         unwanted.iter().try_for_each(|host| discard(host, store))?;
+        profiles.iter().try_for_each(|profile| History::of(profile).prune())?;
         trash::empty(context);
     }
     Ok(pruned)

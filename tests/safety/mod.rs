@@ -2,12 +2,15 @@
 
 mod broken_packages;
 mod change_path;
+mod damage;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod faults;
 #[cfg(unix)]
 mod hints;
 mod history;
 mod limits;
+mod lost_files;
+mod model;
 mod real_boots;
 mod store;
 mod transactions;

@@ -2,9 +2,10 @@
 
 use std::fs::{File, Metadata, OpenOptions, Permissions};
 use std::io;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// Fits the system's defaults to a short command that may download many packages at once.
 pub fn tune_process() {
@@ -48,6 +49,34 @@ pub fn create_with_mode(path: &Path, mode: u32) -> io::Result<File> {
 
 pub fn mode(metadata: &Metadata) -> u32 {
     metadata.permissions().mode()
+}
+
+/// When a file was last written or put in its place, even by a program that keeps its old date.
+pub fn changed_at(metadata: &Metadata) -> SystemTime {
+    let since_1970 = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+    (UNIX_EPOCH + since_1970).max(metadata.modified().unwrap_or(UNIX_EPOCH))
+}
+
+/// A text that is different after each start of the system.
+#[cfg(not(target_os = "macos"))]
+pub fn boot_id() -> String {
+    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
+}
+
+#[cfg(target_os = "macos")]
+pub fn boot_id() -> String {
+    let (mut id, mut length) = ([0u8; 64], 64);
+    // SAFETY: the name ends in a zero, and `length` is the size of `id`.
+    unsafe {
+        libc::sysctlbyname(
+            c"kern.bootsessionuuid".as_ptr(),
+            id.as_mut_ptr().cast(),
+            &mut length,
+            std::ptr::null_mut(),
+            0,
+        )
+    };
+    String::from_utf8_lossy(&id).trim_end_matches('\0').to_owned()
 }
 
 /// Makes the renames in a folder durable.

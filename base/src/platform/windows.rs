@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::ptr::null;
 use std::sync::LazyLock;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use windows_sys::Win32::Foundation::{
     ERROR_ACCESS_DENIED, ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION, HANDLE_FLAG_INHERIT,
     SetHandleInformation, WAIT_TIMEOUT,
 };
+use windows_sys::Win32::System::SystemInformation::GetTickCount64;
 use windows_sys::Win32::System::{JobObjects as jobs, Threading as processes};
 
 /// Keeps the standard streams from children that are not given them. Whoever reads dshpin's output
@@ -57,6 +59,17 @@ pub fn create_with_mode(path: &Path, _: u32) -> io::Result<File> {
 
 pub fn mode(_: &Metadata) -> u32 {
     0o644
+}
+
+pub fn changed_at(metadata: &Metadata) -> SystemTime {
+    metadata.modified().ok().max(metadata.created().ok()).unwrap_or(UNIX_EPOCH)
+}
+
+/// The minute in which the system started. Setting the clock changes it too, which only costs a comparison.
+pub fn boot_id() -> String {
+    // SAFETY: it takes nothing and cannot fail.
+    let running = Duration::from_millis(unsafe { GetTickCount64() });
+    (UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(running).as_secs() / 60).to_string()
 }
 
 /// Windows cannot open a folder to flush it.

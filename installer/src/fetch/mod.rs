@@ -68,6 +68,34 @@ impl Fetcher {
         self.tarballs.get(format!("{} {:?}", package.key(), package.integrity), fetch)
     }
 
+    /// The tarball that the store has for a package, if it has an undamaged one.
+    pub fn stored_tarball(&self, package: &Package) -> Option<Integrity> {
+        let store = &self.context.store;
+        let known = match &package.integrity {
+            Some(integrity) => vec![Integrity::parse(integrity).ok()?],
+            None => self.known_tarballs(package, self.project.verdict(package) == Some(true)),
+        };
+        known.into_iter().find(|tarball| store.has_tarball(tarball))
+    }
+
+    /// Downloads a package as it was published, and runs none of its scripts.
+    pub fn published_tarball(&self, package: &Package) -> Option<Integrity> {
+        match package.source {
+            Source::Registry | Source::Url(_) => self.tarball(package).ok(),
+            Source::Git { .. } => self.git_tarball(package, false).ok(),
+            Source::File(_) | Source::Link(_) => None,
+        }
+    }
+
+    /// What a git commit has been packed into: by an archive's author, or here.
+    fn known_tarballs(&self, package: &Package, prepared: bool) -> Vec<Integrity> {
+        let imported = self.project.packed_commits.get(&commit_record(package, false)).cloned();
+        imported
+            .into_iter()
+            .chain(recorded_tarball(&self.context.store.git().join(commit_record(package, prepared))))
+            .collect()
+    }
+
     fn fetch(&self, package: &Package) -> Result<Integrity> {
         let store = &self.context.store;
         let expected = package.integrity.as_deref().map(Integrity::parse).transpose()?;
@@ -90,10 +118,8 @@ impl Fetcher {
     fn git_tarball(&self, package: &Package, prepared: bool) -> Result<Integrity> {
         let Source::Git { url, commit, path } = &package.source else { return self.tarball(package) };
         let store = &self.context.store;
-        let record = store.git().join(commit_record(package, prepared));
-        let imported = self.project.packed_commits.get(&commit_record(package, false)).cloned();
         if let Some(known) =
-            imported.into_iter().chain(recorded_tarball(&record)).find(|it| store.has_tarball(it))
+            self.known_tarballs(package, prepared).into_iter().find(|it| store.has_tarball(it))
         {
             return Ok(known);
         }
@@ -104,7 +130,10 @@ impl Fetcher {
             (self.prepare)(self, package, &dir)?;
         }
         let tarball = store.add_tarball(&mut folder::published(&dir)?.as_slice(), None)?;
-        files::write_cache(&record, tarball.to_string().as_bytes())?;
+        files::write_cache(
+            &store.git().join(commit_record(package, prepared)),
+            tarball.to_string().as_bytes(),
+        )?;
         Ok(tarball)
     }
 

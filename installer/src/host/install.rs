@@ -13,6 +13,7 @@ use resolver::{
 };
 use store::FileLock;
 
+use super::compare::{Comparison, compare};
 use super::installed::{Host, INFO_FILE, Info, PIN_FILE};
 use super::pin::{DSH, HostChoice, HostKind, HostPin};
 use super::source::Checkout;
@@ -59,17 +60,44 @@ impl Hosts<'_> {
         if let Some(path) = &pin.path {
             return self.link_checkout(pin, Checkout::read(path)?);
         }
-        if let Some(host) = Host::open(self.folder(pin, "")) {
+        if let Some(host) = Host::open(self.folder(pin, "")).filter(|host| self.is_whole(host)) {
             return Ok(host);
         }
         // Line ends or formatting may be all that differs from a host that the store has.
         let (graph, version) = (pin.graph()?, pin.version.clone().unwrap_or(Version::new(0, 0, 0)));
         let pin = HostPin::of_packages(pin.kind, &version, &graph);
         let build = BuildFolder::take(self.context)?;
-        if let Some(host) = Host::open(self.folder(&pin, "")) {
+        if let Some(host) = Host::open(self.folder(&pin, "")).filter(|host| self.is_whole(host)) {
             return Ok(host);
         }
         self.unpack(&self.stage(&build.dir, &pin.to_string()), &pin, version, &graph)
+    }
+
+    /// Compares a host's files with their tarballs, and fetches again those that the store lacks.
+    pub fn compare(&self, host: &Host) -> Result<Comparison> {
+        compare(host, &prepare::fetcher(self.context, self.registry.clone(), Project::default()))
+    }
+
+    /// Compares a host that a crash may have damaged. One that is damaged stops being a host, and so is
+    /// installed again.
+    fn is_whole(&self, host: &Host) -> bool {
+        if host.is_sound(self.context) {
+            return true;
+        }
+        self.context.reporter.progress(&format!("checking the files of host {host}"), 0, 0);
+        let damage =
+            self.compare(host).map_or(Some(host.dir.clone()), |found| found.differing.into_iter().next());
+        if damage.is_none() && host.looks_whole() {
+            host.flush_mark(self.context).set();
+            return true;
+        }
+        let file = damage.unwrap_or(host.dir.clone());
+        self.context.reporter.note(&format!(
+            "{} is damaged, as after a power cut, so host {host} will be installed again",
+            file.display()
+        ));
+        _ = std::fs::remove_file(host.dir.join(INFO_FILE));
+        false
     }
 
     pub fn releases(&self) -> Result<Arc<Packument>> {
@@ -88,13 +116,14 @@ impl Hosts<'_> {
         if resolved.is_some() || self.context.network != Network::Offline {
             return resolved;
         }
-        let host = self.copies(version).next()?;
+        let host = self.copies(version).find(|host| self.is_whole(host))?;
         self.context.reporter.note(&format!("using {host} as another profile's lockfile has it"));
         Some(host)
     }
 
     fn resolved_here(&self, version: &Version) -> Option<Host> {
-        self.copies(version).find(|host| self.context.store.resolved_mark(&host.dir).exists())
+        self.copies(version)
+            .find(|host| self.context.store.resolved_mark(&host.dir).exists() && self.is_whole(host))
     }
 
     /// Newest first. A store may be shared with machines of another platform.
@@ -202,11 +231,13 @@ impl Hosts<'_> {
             Info { kind: pin.kind, version, shared: names.filter(|name| is_host_package(name)).collect() };
         fs_err::write(whole.join(INFO_FILE), serde_json::json!(info).to_string())?;
         fs_err::create_dir_all(self.context.store.hosts())?;
-        if Host::open(dir.clone()).is_none() {
-            files::remove(&dir)?;
-            files::rename(&whole, &dir)?;
+        let host = Host { kind: pin.kind, version: info.version, dir };
+        if Host::open(host.dir.clone()).is_none() || !host.looks_whole() {
+            trash::discard(self.context, &host.dir)?;
+            files::rename(&whole, &host.dir)?;
+            host.flush_mark(self.context).set();
         }
-        Ok(Host { kind: pin.kind, version: info.version, dir })
+        Ok(host)
     }
 
     fn folder(&self, pin: &HostPin, salt: &str) -> PathBuf {

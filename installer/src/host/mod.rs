@@ -2,6 +2,7 @@
 //!
 //! Only this module knows the kinds of host. Others ask a [`Host`] what it does.
 
+mod compare;
 mod default;
 mod install;
 mod installed;

@@ -35,6 +35,7 @@ impl<'a> Change<'a> {
     pub fn read(profile: &'a Profile, intent: &'a Intent, policy: Policy, stage: &'a Path) -> Result<Self> {
         let registry = profile.context.registry(intent.folder.as_deref().unwrap_or(profile.origin()));
         let (before, state) = (read_files(&profile.dir)?, State::read(profile));
+        state.iter().for_each(|state| state.notice_damage(profile));
         Ok(Self { profile, intent, policy, stage, registry, before, state })
     }
 
@@ -80,6 +81,13 @@ impl<'a> Change<'a> {
             approval: Some(Arc::new(move |package| approvals.verdict(package))),
             runs_scripts: self.policy.run_scripts,
             packed_commits,
+            restored: self
+                .intent
+                .restored
+                .iter()
+                .map(|(key, kept)| (key.clone(), kept.folder.clone()))
+                .collect(),
+            build_root: Some(self.profile.private("builds")),
             copies: if self.state.is_none() {
                 pnpm::copies(&self.profile.dir, pins)
             } else {

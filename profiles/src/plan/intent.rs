@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::mem::discriminant;
 use std::path::PathBuf;
 
+use base::Result;
 use installer::HostChoice;
 use layers::Value;
 use resolver::Version;
 use store::Integrity;
 
+use crate::history::{History, Kept};
 use crate::snapshot::Snapshot;
 
 #[derive(Clone)]
@@ -21,6 +23,8 @@ pub struct Intent {
     pub folder: Option<PathBuf>,
     /// The tarballs of git packages that came with `files`, by record name.
     pub packed_commits: BTreeMap<String, Integrity>,
+    /// By package key, the folders that the history kept of the state that `files` are.
+    pub restored: BTreeMap<String, Kept>,
 }
 
 impl Intent {
@@ -31,6 +35,7 @@ impl Intent {
             files: None,
             folder: None,
             packed_commits: BTreeMap::new(),
+            restored: BTreeMap::new(),
         }
     }
 
@@ -38,8 +43,10 @@ impl Intent {
         Self::new(Mode::Edit, edits)
     }
 
-    pub fn restore(files: Snapshot) -> Self {
-        Self { files: Some(files), ..Self::new(Mode::Restore, []) }
+    /// Goes back to an entry of the history.
+    pub fn restore(history: &History, number: u32) -> Result<Self> {
+        let (files, restored) = (Some(history.snapshot(number)?), history.folders_of(number)?);
+        Ok(Self { files, restored, ..Self::new(Mode::Restore, []) })
     }
 
     /// Whether it has an edit of that kind.

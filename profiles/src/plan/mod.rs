@@ -7,18 +7,21 @@ mod dependencies;
 mod edit;
 mod effect;
 mod for_installer;
+mod foreign;
 mod host;
 mod intent;
 mod locking;
+mod present;
+mod rescue;
 mod resolve;
 mod review;
 mod stage;
 mod trust;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use base::{Remedy, Result, files, parallel, problem};
+use base::{Remedy, Result, files, parallel, platform, problem};
 use installer::{Fetcher, Host};
 use resolver::Graph;
 
@@ -27,15 +30,17 @@ use self::change::Change;
 pub use self::edit::overlay_name;
 pub use self::effect::{Breakage, Effect, PackageChange, package_changes};
 pub use self::intent::{Edit, Intent, Mode, Mount, Policy, TrialKind};
+use self::present::Present;
+use self::rescue::Rescued;
 pub use self::trust::NewReach;
 use crate::lockfile::Lock;
-use crate::pnpm;
 use crate::profile::Profile;
 use crate::snapshot::Snapshot;
 use crate::stack::Stack;
 use crate::state::State;
 use crate::transaction::{Commit, Transaction};
 use crate::view::View;
+use crate::{pnpm, receipts};
 
 pub struct Plan {
     /// The profile as it will be.
@@ -52,6 +57,8 @@ pub struct Plan {
     interim: Option<Snapshot>,
     folders: Vec<String>,
     state: State,
+    rescued: Rescued,
+    build_link: Option<PathBuf>,
 }
 
 /// Plans a change. `stage` is an empty folder, which for a commit must be its transaction's.
@@ -60,13 +67,14 @@ pub fn make(profile: &Profile, intent: &Intent, policy: Policy, stage: &Path) ->
     let mut files = change.first_files();
     let lock = Lock::of(&files)?;
     locking::ensure_inputs_locked(&change, &files, lock.as_ref())?;
-    let pins = pnpm::pins(&files, lock.as_ref())?;
+    let pins = pnpm::pins(&files, lock.as_ref(), change.is_frozen())?;
 
     let host = host::choose(&change, &files)?;
     let edited = edit::apply(&change, &host, &pins, &mut files)?;
     let staged = stage::own_files(&mut change, &files)?;
-    let resolved = resolve::graph(&change, &host, lock.as_ref(), &pins, &edited, &staged, &mut files)?;
-    let staged = stage::packages(&change, &host, &resolved, staged)?;
+    let present = Present::new(&change, lock.as_ref());
+    let resolved = resolve::graph(&present, &host, lock.as_ref(), &pins, &edited, &staged, &mut files)?;
+    let staged = stage::packages(&present, &host, &resolved, &files, staged)?;
     let mut view = compose::view(&change, &host, &pins, &edited, &resolved.graph, &staged, files)?;
     let stack = Stack::of(&view, &[]);
     let (locked, reviewed) = parallel::join(
@@ -114,6 +122,8 @@ pub fn make(profile: &Profile, intent: &Intent, policy: Policy, stage: &Path) ->
         interim,
         folders: staged.folders,
         state,
+        rescued: staged.rescued,
+        build_link: staged.layout.build_link,
     })
 }
 
@@ -136,8 +146,10 @@ pub fn host_of(profile: &Profile) -> Result<Host> {
 
 impl Plan {
     /// Refuses a plan with errors, unless it is forced. `action` is what the history will say.
-    pub fn commit(self, transaction: Transaction, action: &str, policy: Policy) -> Result<Effect> {
-        let Self { view: View { profile, files: after, .. }, before, folders, state, .. } = &self;
+    pub fn commit(mut self, transaction: Transaction, action: &str, policy: Policy) -> Result<Effect> {
+        let mut rescued = std::mem::take(&mut self.rescued);
+        let (View { profile, files: after, .. }, before) = (&self.view, &self.before);
+        let (folders, state) = (&self.folders, &self.state);
         if !policy.force {
             profile.context.fail_on(self.effect.errors.clone())?;
         }
@@ -147,8 +159,18 @@ impl Plan {
                 files::write_durable(&record, tarball.to_string().as_bytes())?;
             }
         }
-        let (after, kept) = (self.interim.as_ref().unwrap_or(after), after);
-        transaction.commit(&Commit { before, after, kept, folders, state, action })?;
+        if let Some(link) = &self.build_link {
+            files::remove(link)?;
+            platform::link_folder(&profile.modules(), link)?;
+        }
+        rescued.catch_up(profile)?;
+        let (after, kept, leaving) = (self.interim.as_ref().unwrap_or(after), after, &rescued.leaving);
+        transaction.commit(&Commit { before, after, kept, folders, state, leaving, action })?;
+        if profile.original.is_none() {
+            state.flush_mark(profile).set();
+            receipts::write(profile, rescued.receipts);
+        }
+        self.effect.warnings.extend(rescued.warnings);
         let reporter = &profile.context.reporter;
         for repair in &self.effect.repairs {
             reporter.advise(

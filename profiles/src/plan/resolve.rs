@@ -6,9 +6,10 @@ use base::Result;
 use installer::{Host, PackageSources, Placed, Stage};
 use resolver::{Graph, PassedOver, Platform, Request, Resolution, Source, Version};
 
-use super::change::{Change, requirements};
+use super::change::requirements;
 use super::dependencies::Edited;
 use super::intent::Edit;
+use super::present::Present;
 use crate::lockfile::Lock;
 use crate::snapshot::Snapshot;
 use crate::{pnpm, releases};
@@ -24,7 +25,7 @@ pub struct Resolved {
 
 /// Saves the versions that it chose into `files`, where the edits ask for that.
 pub fn graph(
-    change: &Change,
+    present: &Present,
     host: &Host,
     lock: Option<&Lock>,
     pins: &Graph,
@@ -32,13 +33,11 @@ pub fn graph(
     disk: &bundle::check::Files,
     files: &mut Snapshot,
 ) -> Result<Resolved> {
+    let change = present.change;
     let (intent, fetcher) = (change.intent, change.fetcher(files, disk.clone(), pins)?);
-    let mut installed = change.state.as_ref().map(|state| state.placed.clone()).unwrap_or_default();
-    if intent.has(&Edit::Reinstall) {
-        installed.contents.values_mut().for_each(String::clear);
-    }
-    let present = installed.contents.values().cloned().collect();
-    let stage = Stage::new(fetcher.clone(), change.stage, present, "installing packages");
+    let installed = present.usable(&fetcher)?;
+    let contents = installed.contents.values().cloned().collect();
+    let stage = Stage::new(fetcher.clone(), change.stage, contents, "installing packages");
 
     let (roots, overrides) = requirements(files, |spec| fetcher.without_credentials(spec))?;
     let exemptions = files.exemptions().unwrap_or_default();

@@ -19,6 +19,7 @@ use crate::names::{LOCK, PATCH};
 use crate::pnpm::Approvals;
 use crate::profile::Profile;
 use crate::stack::{Origin, Stack};
+use crate::strays;
 use crate::view::View;
 
 /// `start` is the lock and the pins of the files that the edits started from.
@@ -108,7 +109,10 @@ impl Old {
             _ => None,
         };
         let host = installed.or_else(locked).unwrap_or(new_host.clone());
-        let disk = if change.profile.modules().exists() { Files::default() } else { new.disk.clone() };
+        let mut disk = if change.profile.modules().exists() { Files::default() } else { new.disk.clone() };
+        if let Some(state) = &change.state {
+            strays::hide(change.profile, &change.before, &state.placed, &mut disk);
+        }
         let view = View::new(change.profile, Some(host.clone()), change.before.clone(), disk).ok()?;
         let stack = Stack::of_bundles(&view, Some(new_stack)).with_users(&view, &[]);
         Some(Self { view, host, stack })

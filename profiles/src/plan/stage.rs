@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use base::{Result, files, problem};
+use base::{Result, files};
 use bundle::check::Files;
 use bundle::manifest::Manifest;
 use installer::{Host, Layout, Placed};
@@ -10,14 +10,15 @@ use layers::Repair;
 use resolver::Source;
 
 use super::change::Change;
+use super::present::Present;
+use super::rescue::{Rescue, Rescued};
 use super::resolve::Resolved;
-use crate::history::History;
 use crate::names::{FIXED, PATCH, is_managed};
 use crate::snapshot::Snapshot;
 use crate::stack::{Origin, Stack};
 use crate::state::State;
 use crate::view::View;
-use crate::{pnpm, releases};
+use crate::{pnpm, releases, strays};
 
 pub struct Staged {
     /// The profile's folder as it will be.
@@ -25,6 +26,7 @@ pub struct Staged {
     pub layout: Layout,
     /// The paths in the profile that the commit replaces or removes, beside the profile's own files.
     pub folders: Vec<String>,
+    pub rescued: Rescued,
 }
 
 /// Stages the user's files that come with the change. Returns the profile's folder with those in it.
@@ -67,17 +69,25 @@ fn copy_entry(from: &Path, to: &Path) -> std::io::Result<()> {
 }
 
 /// Lays out and builds the packages that differ from what is installed.
-pub fn packages(change: &Change, host: &Host, resolved: &Resolved, mut disk: Files) -> Result<Staged> {
+pub fn packages(
+    present: &Present,
+    host: &Host,
+    resolved: &Resolved,
+    files: &Snapshot,
+    mut disk: Files,
+) -> Result<Staged> {
     let Resolved { graph, stage, installed, .. } = resolved;
-    let modules = change.profile.modules();
+    let (change, modules) = (present.change, present.change.profile.modules());
     let mut layout = installer::lay_out(stage, graph, installed, &modules)
         .map_err(|it| releases::with_update(it, &change.before))?;
     if pnpm::has_run(&change.profile.dir) {
-        save_edited_files(change, resolved)?;
         layout.outgoing.extend(
-            pnpm::leftovers(&modules, &layout.placed).into_iter().filter(|it| !layout.bins.contains(it)),
+            pnpm::leftovers(&modules, &present.graph, &layout.placed)
+                .into_iter()
+                .filter(|it| !layout.bins.contains(it)),
         );
     }
+    strays::hide(change.profile, files, &layout.placed, &mut disk);
     for path in &layout.outgoing {
         disk.mount(modules.join(path), None);
     }
@@ -93,7 +103,13 @@ pub fn packages(change: &Change, host: &Host, resolved: &Resolved, mut disk: Fil
     }
     let in_modules = [&layout.outgoing, &layout.incoming, &layout.bins].into_iter().flatten();
     let folders = in_modules.map(|path| format!("node_modules/{path}")).chain(copied_names(change)).collect();
-    Ok(Staged { disk, layout, folders })
+    let is_kept = !change.policy.dry_run && change.profile.original.is_none();
+    let rescued = if is_kept {
+        Rescue { present, fetcher: &stage.fetcher, graph, layout: &layout }.run()?
+    } else {
+        Rescued::default()
+    };
+    Ok(Staged { disk, layout, folders, rescued })
 }
 
 /// A profile's copies are its own, so a patch that only the host would misread is put right there.
@@ -112,41 +128,17 @@ fn repair_patches(package: &Path, host: &Host) -> Result<()> {
     Ok(())
 }
 
-/// People edit plugins where pnpm has put them, and dshpin is about to install its own copies there.
-fn save_edited_files(change: &Change, Resolved { graph, stage, .. }: &Resolved) -> Result<()> {
-    let (fetcher, context) = (&stage.fetcher, &change.profile.context);
-    for package in graph.roots.keys().filter_map(|alias| graph.root(alias)) {
-        let is_plain =
-            fetcher.project.patch_for(package).is_none() && fetcher.project.verdict(package) != Some(true);
-        let Some(folder) = fetcher.project.copies.get(&package.key()) else { continue };
-        let Ok(tarball) = fetcher.tarball(package) else { continue };
-        if change.policy.dry_run || !is_plain || matches!(package.source, Source::File(_)) {
-            continue;
-        }
-        for file in store::differences(&context.store.tarball_path(&tarball), folder)?
-            .iter()
-            .filter(|file| file.is_file())
-        {
-            let copy = History::of(change.profile).keep_original(file)?;
-            let edited = problem!("this file was edited, and installing {package} again undoes that");
-            context
-                .reporter
-                .warn(&edited.in_file(file).hint(format!("the edited one is kept as {}", copy.display())));
-        }
-    }
-    Ok(())
-}
-
 /// The record by which later commands know that nothing needs installing.
 pub fn state(host: &Host, view: &View, stack: &Stack, resolved: &Resolved, placed: Placed) -> State {
     let (profile, graph) = (&view.profile, &resolved.graph);
     let patches = resolved.stage.fetcher.project.patches.iter().map(|patch| patch.file.clone());
     let extra_inputs: Vec<_> = patches.chain(host.changes_with()).collect();
-    let mut layer_files = Vec::new();
+    let (mut layer_files, mut bundle_patches) = (Vec::new(), Vec::new());
     for (origin, layer) in stack.iter() {
         let in_package = layer.file.strip_prefix(profile.modules().join(&layer.label));
         match (graph.root(&layer.label).map(|package| &package.source), in_package) {
             (Some(Source::Link(path)), Ok(patch)) => layer_files.push(profile.local_path(path).join(patch)),
+            _ if origin.is_bundle() && layer.repair.is_none() => bundle_patches.push(layer.file.clone()),
             _ if origin == Origin::Overlay => layer_files.push(layer.file.clone()),
             _ => {}
         }
@@ -158,6 +150,7 @@ pub fn state(host: &Host, view: &View, stack: &Stack, resolved: &Resolved, place
         extra_inputs,
         layers: State::digest_files(&view.files, &layer_files),
         layer_files,
+        bundle_patches,
         copies_local: graph.packages.values().any(|package| matches!(package.source, Source::File(_))),
         placed,
     }

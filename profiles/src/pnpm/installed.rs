@@ -1,12 +1,13 @@
 //! A node_modules that pnpm has filled.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use base::files;
-use bundle::manifest::Manifest;
+use bundle::manifest::{Manifest, is_host_package};
 use installer::Placed;
 use resolver::{Graph, Source};
+
+use crate::strays::names_in;
 
 /// pnpm writes this and dshpin removes it, so it tells who was last in node_modules.
 const MARKER: &str = ".modules.yaml";
@@ -15,14 +16,22 @@ pub fn has_run(profile: &Path) -> bool {
     profile.join("node_modules").join(MARKER).exists()
 }
 
-/// What pnpm put in node_modules that the new layout has no place for, its own records included.
-pub fn leftovers(modules: &Path, placed: &Placed) -> Vec<String> {
-    let mut names = entries(modules);
-    names.retain(|name| {
-        !name.starts_with('.') || name.starts_with(".pnpm") || [MARKER, ".bin"].contains(&name.as_str())
-    });
-    names.retain(|name| !placed.contents.contains_key(name));
-    names
+/// What pnpm put in node_modules that the new layout has no place for: its own records, the packages of
+/// `pins`, and second copies of the host's.
+pub fn leftovers(modules: &Path, pins: &Graph, placed: &Placed) -> Vec<String> {
+    let edges = pins.packages.values().flat_map(|package| &package.edges).chain(&pins.roots);
+    let pinned: HashSet<_> =
+        edges.map(|(alias, _)| alias).chain(pins.packages.values().map(|package| &package.name)).collect();
+    let is_pnpms = |name: &String| {
+        name.starts_with(".pnpm")
+            || [MARKER, ".bin"].contains(&name.as_str())
+            || pinned.contains(name)
+            || is_host_package(name)
+    };
+    names_in(modules)
+        .into_iter()
+        .filter(|name| is_pnpms(name) && !placed.contents.contains_key(name))
+        .collect()
 }
 
 /// The folder in which each pinned package is installed, by its key.
@@ -30,7 +39,7 @@ pub fn copies(profile: &Path, pins: &Graph) -> BTreeMap<String, PathBuf> {
     let (mut copies, mut pending) = (BTreeMap::new(), vec![profile.join("node_modules")]);
     while let Some(modules) = pending.pop() {
         for folder in
-            entries(&modules).iter().map(|name| modules.join(name)).filter(|folder| !folder.is_symlink())
+            names_in(&modules).iter().map(|name| modules.join(name)).filter(|folder| !folder.is_symlink())
         {
             let Ok(manifest) = Manifest::read(&folder) else { continue };
             for (key, package) in
@@ -49,14 +58,4 @@ pub fn copies(profile: &Path, pins: &Graph) -> BTreeMap<String, PathBuf> {
         }
     }
     copies
-}
-
-/// The names in a node_modules, with each scope's packages in place of the scope.
-fn entries(modules: &Path) -> Vec<String> {
-    let is_scope =
-        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
-    let paths = files::children(modules)
-        .into_iter()
-        .flat_map(|path| if is_scope(&path) { files::children(&path) } else { vec![path] });
-    paths.filter_map(|path| path.strip_prefix(modules).ok().map(files::slashed)).collect()
 }

@@ -11,7 +11,7 @@ mod write;
 pub use self::approvals::Approvals;
 pub(crate) use self::handover::{answer_builds, keep_host_packages_out, list_fresh_releases};
 pub(crate) use self::installed::{copies, has_run, leftovers};
-pub(crate) use self::read::pins;
+pub(crate) use self::read::{all_pins, pins};
 pub use self::settings::{
     build_selectors, decide_build, keep_own_approvals, keep_own_registries, offer_build, set_override,
 };

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use base::{Code, Result, problem};
-use installer::graph_text::string_map;
+use installer::graph_text::{string_map, strings};
 use layers::{Value, secrets, yaml};
 use resolver::{Edge, EdgeKind, Graph, Overrides, Package, Source, Spec, Version, split_name};
 
+use super::installed::has_run;
 use crate::lockfile::Lock;
-use crate::names::PNPM_LOCK;
+use crate::names::{LOCK, PNPM_LOCK};
 use crate::snapshot::Snapshot;
 
 /// pnpm drops comments when it writes, so a file without this one holds a change of pnpm's.
@@ -20,15 +21,45 @@ pub const FIELDS: [(&str, EdgeKind); 3] = [
     ("optionalDependencies", EdgeKind::Optional),
 ];
 
-/// The versions to keep: those of dshpin.lock, unless pnpm has chosen since.
-pub fn pins(files: &Snapshot, lock: Option<&Lock>) -> Result<Graph> {
+/// What is installed, or was meant to be: the packages of dshpin.lock and, over them, those that pnpm chose.
+pub fn all_pins(files: &Snapshot, lock: Option<&Lock>) -> Result<Graph> {
+    pins_if(files, lock, |_| true)
+}
+
+/// The versions to keep. dshpin.lock decides, unless pnpm has changed the profile since and that change
+/// still stands: git may have restored the committed files, and pnpm-lock.yaml is often not among them.
+pub fn pins(files: &Snapshot, lock: Option<&Lock>, is_frozen: bool) -> Result<Graph> {
+    pins_if(files, lock, |pnpms| {
+        let (Some(lock), Ok(manifest)) = (lock, files.manifest()) else { return true };
+        let wanted = manifest.dependencies();
+        let is_wanted = |name: &String, edge: &Edge| {
+            wanted.get(name).is_some_and(|it| secrets::strip_url(&it.spec) == edge.spec)
+        };
+        if lock.graph.roots.len() != wanted.len()
+            || !lock.graph.roots.iter().all(|(name, edge)| is_wanted(name, edge))
+        {
+            return true;
+        }
+        let saved = |name: &str| files.dir.join(name).metadata().and_then(|found| found.modified()).ok();
+        !is_frozen
+            && has_run(&files.dir)
+            && saved(PNPM_LOCK) >= saved(LOCK)
+            && pnpms
+                .roots
+                .iter()
+                .all(|(name, edge)| is_wanted(name, edge) || pnpms.overrides.0.contains_key(name))
+    })
+}
+
+fn pins_if(files: &Snapshot, lock: Option<&Lock>, counts: impl FnOnce(&Graph) -> bool) -> Result<Graph> {
     let locked = lock.map(|lock| lock.graph.clone()).unwrap_or_default();
     let Some(text) = files.text(PNPM_LOCK)?.filter(|text| !text.starts_with(HEADER)) else {
         return Ok(locked);
     };
     let mut pins = match read(&text, &files.dir.join(PNPM_LOCK)) {
-        Err(_) if lock.is_some() => return Ok(locked),
-        read => read?,
+        Ok(pins) if counts(&pins) => pins,
+        Err(problem) if lock.is_none() => return Err(problem),
+        _ => return Ok(locked),
     };
     // pnpm records no version for a folder.
     pins.packages.retain(|key, package| {
@@ -131,8 +162,13 @@ fn read_package(key: &str, entry: &Value) -> Option<Package> {
         entry.get("version").and_then(Value::as_str).or(reference).and_then(|text| Version::parse(text).ok());
     let integrity =
         resolution("integrity").filter(|_| !matches!(source, Source::Git { .. })).map(str::to_owned);
-    let package =
-        Package { integrity, ..Package::new(name, version.unwrap_or(Version::new(0, 0, 0)), source) };
+    let package = Package {
+        integrity,
+        os: strings(entry.get("os")),
+        cpu: strings(entry.get("cpu")),
+        libc: strings(entry.get("libc")),
+        ..Package::new(name, version.unwrap_or(Version::new(0, 0, 0)), source)
+    };
     // A round trip refuses a commit or path that a spec could not have held.
     Source::from_reference(&package.reference()).map(|source| Package { source, ..package })
 }

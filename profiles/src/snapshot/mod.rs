@@ -9,11 +9,13 @@ use std::path::{Path, PathBuf};
 
 use base::{Code, Result, files, platform, problem, text};
 use layers::{Dialect, Layer, Repair};
+use resolver::is_tarball;
 
 use crate::exemptions::Exemptions;
 use crate::manifest::ProfileManifest;
 use crate::names::{EXEMPTIONS, FIXED, MANIFEST, PATCH, is_inside};
 
+const MAX_TOTAL_BYTES: u64 = 512 << 20;
 const PLAIN_MODE: u32 = 0o644;
 
 #[derive(Clone, Debug)]
@@ -51,7 +53,13 @@ impl Snapshot {
 
     /// Takes in any file under a name, if it is there.
     pub fn load_as(&mut self, name: &str, file: &Path) -> Result<()> {
-        if let Some(bytes) = files::read_optional(file)? {
+        let content = match file.metadata() {
+            // The store would refuse it, so all that can happen to it is that it is removed.
+            Ok(found) if is_tarball(name) && found.len() > store::MAX_TARBALL_BYTES => None,
+            Ok(found) if is_tarball(name) && found.is_file() => Some(fs_err::read(file)?),
+            _ => files::read_optional(file)?,
+        };
+        if let Some(bytes) = content {
             self.set(name, bytes);
             self.set_mode(name, platform::mode(&file.metadata()?));
         }
@@ -174,7 +182,8 @@ impl Snapshot {
     pub fn take_entry(&mut self, path: &str, entry: &mut tar::Entry<impl Read>) -> Result<()> {
         let Some(name) = path.strip_prefix("profile/") else { return Ok(()) };
         let held: u64 = self.files.values().map(|bytes| bytes.len() as u64).sum();
-        if !is_inside(name) || entry.size() > files::MAX_FILE_BYTES.min(8 * files::MAX_FILE_BYTES - held) {
+        let limit = if is_tarball(name) { store::MAX_TARBALL_BYTES } else { files::MAX_FILE_BYTES };
+        if !is_inside(name) || entry.size() > limit.min(MAX_TOTAL_BYTES - held) {
             let invalid = problem!("the archive's `{name}` is too large or leads outside the profile");
             return Err(invalid.code(Code::InvalidFile).hint("export it again"));
         }

@@ -14,7 +14,7 @@ use installer::trash;
 
 use self::guard::Guard;
 use self::journal::{Journal, NEW, STAGE, Step};
-use crate::history::History;
+use crate::history::{History, Leaving};
 use crate::names::{EXEMPTIONS, PATCH};
 use crate::profile::Profile;
 use crate::snapshot::Snapshot;
@@ -39,6 +39,8 @@ pub(crate) struct Commit<'a> {
     /// Paths in the profile to replace with the stage's, or to remove if it has none.
     pub folders: &'a [String],
     pub state: &'a State,
+    /// Folders that the history must keep.
+    pub leaving: &'a [Leaving],
     /// What the history will say.
     pub action: &'a str,
 }
@@ -78,16 +80,16 @@ impl Transaction {
         Ok(self.in_stage(NEW))
     }
 
-    pub(crate) fn commit(self, commit: &Commit) -> Result<()> {
+    pub(crate) fn commit(&self, commit: &Commit) -> Result<()> {
         let profile = &self.profile;
         let (journal, mut written) = self.prepare(commit)?;
         // A throwaway copy needs neither a history nor the disk.
         let is_lasting = profile.original.is_none();
-        let history =
-            (is_lasting && !commit.before.changed_in(commit.after).is_empty()).then(|| History::of(profile));
+        let is_news = !commit.before.changed_in(commit.after).is_empty() || !commit.leaving.is_empty();
+        let history = (is_lasting && is_news).then(|| History::of(profile));
         if let Some(history) = &history {
             history.save_edits(commit.before)?;
-            written.push(history.prepare(commit.kept, commit.action)?);
+            written.push(history.prepare(commit.kept, commit.action, commit.leaving)?);
         }
         if is_lasting {
             profile.context.store.register_home(&profile.context.home)?;

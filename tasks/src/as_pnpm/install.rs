@@ -22,20 +22,21 @@ pub fn install(profile: &Profile, request: Request, policy: Policy) -> Result<Ef
     builds::clear_markers(profile, &files)?;
     let put_back = with_earlier_lock(profile, &files);
     if request.frozen {
-        ensure_locked(put_back.as_ref().unwrap_or(&files))?;
+        ensure_locked(put_back.as_ref().map_or(&files, |(_, files)| files))?;
     }
-    if let Some(earlier) = put_back {
-        change(profile, &Intent::restore(earlier), "undo (from the host)", policy)?;
+    if let Some((number, files)) = put_back {
+        let intent = Intent { files: Some(files), ..Intent::restore(&History::of(profile), number)? };
+        change(profile, &intent, "undo (from the host)", policy)?;
     }
     change(profile, &Intent::edit(request.edits), &request.action, policy)
 }
 
 /// An installer undoes a change by putting back package.json, and perhaps pnpm-lock.yaml. It does not
-/// know of dshpin.lock, so these are the files with that put back too.
-fn with_earlier_lock(profile: &Profile, files: &Snapshot) -> Option<Snapshot> {
+/// know of dshpin.lock, so these are the files with that put back too, and the entry that they are.
+fn with_earlier_lock(profile: &Profile, files: &Snapshot) -> Option<(u32, Snapshot)> {
     let history = History::of(profile);
-    let [.., earlier, last] = history.numbers()[..] else { return None };
-    let (earlier, last) = (history.snapshot(earlier).ok()?, history.snapshot(last).ok()?);
+    let [.., number, last] = history.numbers()[..] else { return None };
+    let (earlier, last) = (history.snapshot(number).ok()?, history.snapshot(last).ok()?);
     let manifest = files.manifest().ok()?;
     let pnpm_lock = files.get(PNPM_LOCK);
     let is_undone = manifest != last.manifest().ok()?
@@ -46,7 +47,7 @@ fn with_earlier_lock(profile: &Profile, files: &Snapshot) -> Option<Snapshot> {
     let mut put_back = files.clone();
     put_back.set(LOCK, earlier.get(LOCK)?);
     put_back.set(PNPM_LOCK, earlier.get(PNPM_LOCK)?);
-    Some(put_back)
+    Some((number, put_back))
 }
 
 fn ensure_locked(files: &Snapshot) -> Result<()> {

@@ -92,6 +92,6 @@ fn layers_of(context: &Context, name: &str, one_offs: &[PathBuf]) -> Result<(Sta
     let Some((name, number)) = past else { return describe(&open::layers(&profile?)?) };
     // Its bundles may be other versions than those installed, so it is planned like a rollback.
     let profile = choose::named(context, name)?;
-    let intent = Intent::restore(History::of(&profile).snapshot(number)?);
+    let intent = Intent::restore(&History::of(&profile), number)?;
     describe(&plan::rehearse(&profile, &intent, Policy::REPORT)?.view)
 }

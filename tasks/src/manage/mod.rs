@@ -141,7 +141,7 @@ pub fn roll_back(profile: &Profile, number: Option<u32>, policy: Policy) -> Resu
         let nothing = problem!("profile {profile} has no earlier state").code(Code::NotInProfile);
         return Err(nothing.remedy(Remedy::SeeProfiles));
     };
-    change(profile, &Intent::restore(history.snapshot(number)?), &format!("rollback to {number}"), policy)
+    change(profile, &Intent::restore(&history, number)?, &format!("rollback to {number}"), policy)
 }
 
 /// Removed folders are numbered from 1.

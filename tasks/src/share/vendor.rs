@@ -110,7 +110,7 @@ impl Packed {
                 .reporter
                 .note(&format!("the export does not hold {}", shown.join(&file.path).display()));
         }
-        let original = if private.is_empty() { original.map(files::read).transpose()? } else { None };
+        let original = if private.is_empty() { original.map(fs_err::read).transpose()? } else { None };
         // The store has a folder's files as a plain tar, which other installers do not take.
         let tarball = match original.filter(|bytes| bytes.starts_with(&[0x1f, 0x8b])) {
             Some(original) => original,

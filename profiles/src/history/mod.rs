@@ -1,5 +1,8 @@
 //! The states that a profile has had: one numbered tar file each, private to the user.
 
+mod kept;
+
+use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -7,11 +10,15 @@ use base::{Code, Remedy, Result, files, platform, problem, text};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::names::MANIFEST;
+use self::kept::SHARED;
+pub use self::kept::{Kept, Leaving};
+use crate::names::{MANIFEST, is_inside};
 use crate::profile::Profile;
 use crate::snapshot::{Snapshot, append};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+/// A larger file is stored once, beside the entries that have it.
+const LARGE_BYTES: usize = 1 << 20;
 const ENTRIES_KEPT: usize = 100;
 const ABOUT: &str = "entry.json";
 const PREPARED: &str = "prepared";
@@ -29,6 +36,12 @@ pub struct Entry {
     pub time: String,
     /// What led to this state.
     pub action: String,
+    /// The package folders that left node_modules with it, and that no tarball has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    kept: Vec<Kept>,
+    /// Where its large files are, inside the history's folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    large: BTreeMap<String, String>,
 }
 
 impl History {
@@ -54,6 +67,20 @@ impl History {
 
     pub fn snapshot(&self, number: u32) -> Result<Snapshot> {
         Ok(self.read(number, true)?.1)
+    }
+
+    /// By package key, the folders that an entry's state had and that have left since.
+    pub(crate) fn folders_of(&self, number: u32) -> Result<BTreeMap<String, Kept>> {
+        let mut found = BTreeMap::new();
+        for later in self.numbers().into_iter().filter(|later| *later > number) {
+            for kept in self.read(later, false)?.0.kept {
+                let folder = self.dir.join(&kept.folder);
+                if kept.since <= number && files::stays_inside(&kept.folder) && folder.exists() {
+                    found.entry(kept.key.clone()).or_insert(Kept { folder, ..kept });
+                }
+            }
+        }
+        Ok(found)
     }
 
     fn file(&self, number: u32) -> PathBuf {
@@ -92,6 +119,11 @@ impl History {
         if !with_files {
             return Ok((entry, snapshot));
         }
+        for (name, stored) in
+            entry.large.iter().filter(|(name, stored)| is_inside(name) && files::stays_inside(stored))
+        {
+            snapshot.set(name, fs_err::read(self.dir.join(stored)).map_err(|error| damaged(&error))?);
+        }
         for member in entries {
             let mut member = member.map_err(|error| damaged(&error))?;
             let path = String::from_utf8_lossy(&member.path_bytes()).into_owned();
@@ -111,7 +143,7 @@ impl History {
             return Ok(());
         }
         let action = if self.numbers().is_empty() { "as dshpin found it" } else { "edited outside dshpin" };
-        self.prepare(files, action)?.sync_all()?;
+        self.prepare(files, action, &[])?.sync_all()?;
         self.keep_prepared()
     }
 
@@ -120,29 +152,62 @@ impl History {
     }
 
     /// Writes the next entry under a name that does not count yet, for the caller to flush.
-    pub fn prepare(&self, files: &Snapshot, action: &str) -> Result<fs_err::File> {
+    pub fn prepare(&self, files: &Snapshot, action: &str, leaving: &[Leaving]) -> Result<fs_err::File> {
         let number = self.next_number();
         if number == 1 {
             files::create_private(&self.dir)?;
         }
         let time = Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-        let entry = Entry { format: FORMAT, number, time, action: action.to_owned() };
+        leaving.iter().try_for_each(Leaving::keep)?;
+        let (large, small): (Vec<_>, Vec<_>) =
+            files.files.iter().partition(|(_, content)| content.len() > LARGE_BYTES);
+        let entry = Entry {
+            format: FORMAT,
+            number,
+            time,
+            action: action.to_owned(),
+            kept: leaving.iter().map(|leaving| leaving.kept.clone()).collect(),
+            large: large
+                .into_iter()
+                .map(|(name, content)| Ok((name.clone(), self.store_once(content)?)))
+                .collect::<Result<_>>()?,
+        };
         let mut archive = tar::Builder::new(Vec::new());
         append(&mut archive, ABOUT, serde_json::json!(entry).to_string().as_bytes(), None)?;
-        files.append_to(&mut archive)?;
+        for (name, content) in small {
+            append(&mut archive, &format!("profile/{name}"), content, files.modes.get(name).copied())?;
+        }
         let mut file = fs_err::File::create(self.dir.join(PREPARED))?;
         platform::set_mode(file.path(), 0o600)?;
         file.write_all(&archive.into_inner()?)?;
         Ok(file)
     }
 
+    fn store_once(&self, content: &[u8]) -> Result<String> {
+        let name = format!("{SHARED}/{}", base::sha256(content));
+        if !self.dir.join(&name).exists() {
+            files::write_private(&self.dir.join(&name), content)?;
+        }
+        Ok(name)
+    }
+
+    /// Deletes what no entry names any more.
+    pub fn prune(&self) -> Result<()> {
+        let stored = files::children(&self.dir.join(SHARED));
+        let mut named = HashSet::new();
+        for entry in if stored.is_empty() { Vec::new() } else { self.entries()? } {
+            named.extend(entry.large.values().map(|name| self.dir.join(name)));
+            named.extend(entry.kept.iter().map(|kept| self.dir.join(&kept.folder)));
+        }
+        Ok(stored.iter().filter(|path| !named.contains(*path)).try_for_each(|path| files::remove(path))?)
+    }
+
     pub fn keep_prepared(&self) -> Result<()> {
         files::rename(&self.dir.join(PREPARED), &self.file(self.next_number()))?;
-        self.numbers()
-            .iter()
-            .rev()
-            .skip(ENTRIES_KEPT)
-            .try_for_each(|&old| Ok(files::remove(&self.file(old))?))
+        let numbers = self.numbers();
+        let expired = &numbers[..numbers.len().saturating_sub(ENTRIES_KEPT)];
+        expired.iter().try_for_each(|&old| files::remove(&self.file(old)))?;
+        if expired.is_empty() { Ok(()) } else { self.prune() }
     }
 
     /// Keeps a file from outside the profile as it was before a repair.
