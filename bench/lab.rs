@@ -76,7 +76,7 @@ impl Lab {
 
     /// `bun` or `pnpm`, which keeps its cache below `home`.
     pub fn peer(&self, name: &str, home: &Path, project: &Path, line: &str) -> Command {
-        let spec = if name == "bun" { "bun@1" } else { "pnpm@12" };
+        let spec = if name == "bun" { "bun@1.5.0" } else { "pnpm@12.31.0" };
         let mut command = self.sandbox.program(tools::from_npm(spec).join(".bin").join(name));
         command.args(line.split_whitespace()).current_dir(project).env("HOME", home).env_remove("CI");
         command.env("BUN_CONFIG_REGISTRY", &self.sandbox.registry.url);

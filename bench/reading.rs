@@ -35,7 +35,7 @@ pub fn run(lab: &Lab) {
         &[("dshpin", &through_launcher), ("dsh's dump", &|| lab.dsh(&official_home, "web --dump-config"))],
     );
 
-    let real = tools::from_npm("zod@4").join("zod");
+    let real = tools::from_npm("zod@4.7.0").join("zod");
     for (name, source) in [("text-stats", fixture("text-stats")), ("zod", real)] {
         let pack = |program: &str| {
             let (mut command, folder) = (sandbox.program(program), lab.folder());

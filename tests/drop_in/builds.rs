@@ -153,5 +153,5 @@ fn a_missing_tool_of_a_build_is_called_a_dev_dependency() {
     let spec = Repository::of(&sandbox, &unbuilt).spec();
     sandbox
         .refuses(&format!("plugin --profile web add {spec} --allow-build from-git"))
-        .says(&["compiler is a devDependency that the build of from-git needs: the registry has no package"]);
+        .says(&["compiler is a devDependency that the build of from-git needs: there is no package named"]);
 }
