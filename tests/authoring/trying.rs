@@ -40,6 +40,22 @@ fn a_call_that_fails_says_why() {
 }
 
 #[test]
+fn arguments_may_be_json_a_file_or_yaml_with_no_quotes() {
+    let sandbox = with_minimal_host();
+    sandbox.registry.publish(&Package::from_folder(&fixture("text-stats")));
+    sandbox.write("words.json", r#"{"text": "a & b"}"#);
+    let mut command = sandbox.command("try text-stats");
+    for arguments in [r#"{"text":"a & b"}"#, "@words.json", "{text: a & b}"] {
+        command.args(["--call", "text_stats", arguments]);
+    }
+    assert_eq!(command.finish().ok().stdout, "5 characters, 2 words\n".repeat(3));
+    // What is left of JSON in single quotes, by cmd and by Windows PowerShell.
+    for mangled in ["'{text:hello}'", "{text:hello}"] {
+        sandbox.run(&format!("try text-stats --call text_stats {mangled}")).exits(2).says(&["{text: hello}"]);
+    }
+}
+
+#[test]
 fn repeated_calls_share_one_boot_and_any_failure_fails_the_command() {
     let sandbox = with_minimal_host();
     let source = "let count = 0\n".to_owned() + &tool("hello", "String(++count)");

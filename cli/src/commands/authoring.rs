@@ -45,7 +45,7 @@ impl New {
             PathBuf::from(".").join(self.dir)
         };
         let shown = output::remedies::quoted(&shown.to_string_lossy());
-        let call = format!(r#"--call {} '{{"name":"Ada"}}'"#, author::tool_name(&name));
+        let call = format!(r#"--call {} "{{name: Ada}}""#, author::tool_name(&name));
         context.reporter.note(&format!("run it with `dshpin try {shown} {call}`"));
         if self.client {
             context.reporter.note(&format!("see it in the page with `dshpin try {shown} --profile web`"));

@@ -143,7 +143,7 @@ fn read_value(text: &str) -> Result<Value> {
     };
     match (expression.map(str::trim), parsed) {
         (Some(""), _) => Err(problem!("`!!js` has no expression after it")
-            .hint("quote both as one argument: '!!js process.env.NAME'")),
+            .hint("quote both as one argument: '!!js process.env.NAME', or in cmd with double quotes")),
         (Some(expression), Ok(quoted @ Value::Js(_))) if expression.starts_with(['"', '\'']) => Ok(quoted),
         (Some(expression), _) => Ok(Value::Js(expression.to_owned())),
         (_, parsed) if text.starts_with(['[', '{', '"', '\'']) => parsed.map_err(|problem| {

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use base::{Code, Problem, Result, problem, text};
+use base::{Code, Problem, Result, files, problem, text};
 use installer::Context;
+use layers::yaml;
 use runtime::{Answer, Report, ToolCall};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::output;
 
@@ -20,16 +22,28 @@ struct Outcome<'a> {
 pub fn parse(words: &[String]) -> Result<Vec<ToolCall>> {
     let parse = |[name, arguments]: &[String; 2]| {
         let arguments = match arguments.strip_prefix('@') {
-            Some(file) => text::read_json(Path::new(file))?,
-            None => serde_json::from_str(arguments).map_err(|error| {
-                problem!("the arguments of {name} are not JSON: {error}")
-                    .code(Code::Usage)
-                    .hint(r#"quote them, as in '{"text":"hello"}', or put them in a file and write "@FILE""#)
-            })?,
+            Some(file) => text::read_json(&files::absolute(file)?)?,
+            None => inline_arguments(name, arguments)?,
         };
         Ok(ToolCall { name: name.clone(), arguments })
     };
     words.as_chunks().0.iter().map(parse).collect()
+}
+
+/// JSON, or a YAML map such as `{name: Ada}`, which has no quotes for a shell to take away.
+fn inline_arguments(tool: &str, text: &str) -> Result<Value> {
+    let error = match serde_json::from_str(text) {
+        Ok(arguments) => return Ok(arguments),
+        Err(error) => error,
+    };
+    // Where a shell has taken JSON's quotes, YAML would read `{name:Ada}` as one key.
+    let is_sound = |map: &layers::Map| map.iter().all(|(key, _)| !key.contains(':'));
+    match yaml::parse(text, Path::new("")) {
+        Ok(map) if text.starts_with('{') && map.as_map().is_some_and(is_sound) => Ok(json!(map)),
+        _ => Err(problem!("the arguments of {tool} are not JSON: {error}")
+            .code(Code::Usage)
+            .hint(r#"write them as "{text: hello}", or put the JSON in a file and write "@FILE""#)),
+    }
 }
 
 /// Prints each answer in order, and returns the exit code. As JSON, one call gives an object and several

@@ -21,8 +21,8 @@ use crate::output;
 const EXAMPLES: &str = r#"This is no sandbox: the packages run with all your rights.
 
 Examples:
-  dshpin try ./my-tool --call my_tool '{"name":"Ada"}'
-  dshpin try plugin.js --call first {} --call second @arguments.json
+  dshpin try ./my-tool --call my_tool "{name: Ada}"
+  dshpin try plugin.js --call first "{}" --call second "@arguments.json"
   dshpin try ./my-tool                     Stay up, and reload on every save
   dshpin try some-bundle --profile web -- --no-open"#;
 
@@ -32,7 +32,7 @@ pub struct Try {
     /// Bundles or plain plugins, as `plugin add` takes them, or .js and .ts files
     #[arg(required_unless_present_any = ["profile", "patch"])]
     specs: Vec<String>,
-    /// Call a tool, print its answer and stop; JSON may be @FILE (repeatable)
+    /// Call a tool, print its answer and stop; JSON may be "{name: Ada}" or "@FILE" (repeatable)
     #[arg(long, num_args = 2, value_names = ["TOOL", "JSON"])]
     call: Vec<String>,
     /// Apply one more layer (repeatable)
