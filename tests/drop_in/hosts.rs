@@ -47,7 +47,10 @@ const TYPESCRIPT: &str = "
 fn a_typescript_tool_in_a_bare_folder_works_through_patch() {
     let sandbox = Sandbox::with_real_host();
     sandbox.write("scratch/shout.ts", TYPESCRIPT);
-    let row = json!({ "id": "shout", "name": sandbox.root.join("scratch/shout.ts") });
+    // Node would take a drive's letter for the scheme of a URL.
+    let scheme = if cfg!(windows) { "file:///" } else { "" };
+    let file = base::files::slashed(&sandbox.root.join("scratch/shout.ts"));
+    let row = json!({ "id": "shout", "name": format!("{scheme}{file}") });
     sandbox.write("scratch/dev.yml", format!("- insert: [{row}]\n"));
     let mut web = sandbox.command("web --patch scratch/dev.yml --no-open --port 0").start();
     web.wait_for("IT WORKS");

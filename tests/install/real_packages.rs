@@ -28,8 +28,9 @@ fn every_edge_of_the_host_resolves_in_its_range() {
 #[ignore = "needs Node 24 and the real host"]
 fn the_hosts_native_helpers_work_with_no_script_run() {
     let sandbox = Sandbox::with_real_host();
-    let script =
-        "require('koffi'); require('node-pty').spawn(process.execPath, ['-p', '6 * 7']).onData(console.log)";
+    // On Windows a terminal would keep Node running.
+    let script = "require('koffi'); const pty = require('node-pty').spawn(process.execPath, ['-p', '6 * 7']); \
+        pty.onData(console.log); pty.onExit(() => process.exit())";
     sandbox
         .program("node")
         .current_dir(host_folder(&sandbox))

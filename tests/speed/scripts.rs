@@ -99,7 +99,7 @@ fn cached_modules_behave_as_node_would_run_them() {
             json!({ "type": "module", "main": main }).to_string(),
         );
     }
-    let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/js");
+    let scripts = base::files::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/js")).unwrap();
     let boot = |mode: &str, file: &str| {
         let settings = json!({
             "hostModules": modules, "home": sandbox.home, "profile": sandbox.web(""), "compileCache": "compiled",

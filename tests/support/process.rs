@@ -5,7 +5,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+/// On Windows, installing a host takes far longer.
+const PATIENCE: Duration = Duration::from_secs(if cfg!(windows) { 600 } else { 120 });
 
 pub trait Run {
     fn finish(&mut self) -> Output;

@@ -50,8 +50,7 @@ impl Sandbox {
 
     pub fn using(registry: Registry) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let real =
-            if cfg!(windows) { folder.path().to_owned() } else { folder.path().canonicalize().unwrap() };
+        let real = base::files::real(folder.path()).unwrap();
         let root = real.join("用户 a");
         std::fs::create_dir(&root).unwrap();
         Self {

@@ -18,6 +18,7 @@ const OF_ITS_DAY: [(&str, &str); 8] = [
 ];
 
 pub const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
+pub const PNPM: &str = if cfg!(windows) { "pnpm.cmd" } else { "pnpm" };
 
 pub fn cache() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR"))
@@ -48,7 +49,7 @@ pub fn official_dsh(sandbox: &Sandbox, line: &str) -> Command {
     let bin = from_npm("pnpm@12.31.0").join(".bin");
     let modules = installed("official-dsh", |dir| {
         std::fs::write(dir.join("pnpm-workspace.yaml"), host_workspace()).unwrap();
-        Command::new(bin.join("pnpm"))
+        Command::new(bin.join(PNPM))
             .args(["add", "--ignore-scripts", &format!("@deepseek-ai/dsh@{HOST}")])
             .current_dir(dir)
             .finish()
@@ -57,6 +58,10 @@ pub fn official_dsh(sandbox: &Sandbox, line: &str) -> Command {
     let path = std::env::var_os("PATH").unwrap();
     let mut command = sandbox.program("node");
     command.env("PATH", std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&path))).unwrap());
+    // Under Wine it needs help to start.
+    if let Some(script) = std::env::var_os("OFFICIAL_DSH_PRELOAD") {
+        command.arg("--require").arg(script);
+    }
     // pnpm would take CI for a reason to freeze the lockfile.
     command.env_remove("CI").arg(modules.join("@deepseek-ai/dsh/lib/bin.js")).args(line.split_whitespace());
     command

@@ -96,8 +96,10 @@ impl Step {
         }
         let mut file = fs_err::File::create(&new)?;
         if let Ok(existing) = target.metadata() {
-            // Some file systems have no hard links.
-            std::fs::hard_link(&target, &old).or_else(|_| fs_err::copy(&target, &old).map(drop))?;
+            // Some file systems have no hard links, and Windows would hold one for as long as the file.
+            if cfg!(windows) || std::fs::hard_link(&target, &old).is_err() {
+                fs_err::copy(&target, &old)?;
+            }
             file.set_permissions(existing.permissions())?;
         } else if let Some(mode) = mode {
             platform::set_mode(&new, mode)?;

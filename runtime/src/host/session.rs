@@ -19,6 +19,8 @@ use crate::process::{self, POLL_INTERVAL};
 
 /// The host keeps time itself; this much later, its event loop must be blocked.
 const SLACK: Duration = Duration::from_secs(2);
+/// Windows opens files slowly, above all new ones, which its scanner reads first.
+const LOADING_FACTOR: u32 = if cfg!(windows) { 4 } else { 1 };
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Dropping it stops the host.
@@ -97,6 +99,7 @@ impl Session {
 
     /// Mounts `rows`, if given, and waits for the tree to settle.
     pub fn settle(&mut self, rows: Option<&Value>, timeout: Duration) -> Result<Settled> {
+        let timeout = timeout.saturating_mul(LOADING_FACTOR);
         self.ask(&json!({ "kind": "settle", "rows": rows, "seconds": timeout.as_secs_f64() }), Some(timeout))
     }
 

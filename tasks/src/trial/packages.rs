@@ -56,7 +56,7 @@ impl Lender<'_> {
         let changes_within =
             self.view.disk.mounts().any(|(path, _)| path != logical && path.starts_with(logical));
         if from.is_symlink() || logical.ends_with(".bin") || (as_links && !changes_within) {
-            return Ok(platform::link_folder(&fs_err::canonicalize(&from)?, to)?);
+            return Ok(platform::link_folder(&files::real(&from)?, to)?);
         }
         files::copy_folder(&from, to, &|name| name != "node_modules")?;
         self.folder(&logical.join("node_modules"), &to.join("node_modules"), false)

@@ -21,8 +21,8 @@ impl TrialReporter {
     /// A linked file's real path, and any other's place in the trial's packages or home.
     fn lasting_name(&self, file: &std::path::Path) -> Option<PathBuf> {
         let inside = file.strip_prefix(&self.home).ok()?;
-        let home = self.home.canonicalize().ok()?;
-        let linked = file.canonicalize().ok().filter(|real| !real.starts_with(home));
+        let home = base::files::real(&self.home).ok()?;
+        let linked = base::files::real(file).ok().filter(|real| !real.starts_with(home));
         let packaged: PathBuf = inside.iter().skip_while(|part| *part != "node_modules").skip(1).collect();
         linked.or(Some(if packaged == PathBuf::new() { inside.to_owned() } else { packaged }))
     }

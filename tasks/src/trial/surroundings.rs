@@ -39,7 +39,7 @@ fn managed_folders(profile: &Profile) -> HashSet<PathBuf> {
 
 /// A folder's path and its real path, which is how the checks name a file outside the profile.
 fn names_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    [folder.to_owned()].into_iter().chain(folder.canonicalize())
+    [folder.to_owned()].into_iter().chain(files::real(folder))
 }
 
 /// Links a whole folder, since a plugin reads more of it than the checks do.
@@ -53,10 +53,10 @@ fn link_first_missing(mut from: PathBuf, mut to: PathBuf, rest: &Path) -> Result
         } else if from.is_dir() && (holds_packages || to.exists()) {
             fs_err::create_dir_all(&to)?;
         } else if from.is_dir() {
-            return Ok(platform::link_folder(&fs_err::canonicalize(&from)?, &to)?);
+            return Ok(platform::link_folder(&files::real(&from)?, &to)?);
         } else if from.is_file() && from.is_symlink() {
             files::remove(&to)?;
-            platform::link_file(&fs_err::canonicalize(&from)?, &to)?;
+            platform::link_file(&files::real(&from)?, &to)?;
         } else if from.is_file() && !to.exists() {
             fs_err::copy(&from, &to)?;
         }
