@@ -24,6 +24,7 @@ pub struct Launch {
     pub template: Option<String>,
     pub locked: bool,
     pub watch: bool,
+    pub safe: bool,
     pub app_args: Vec<OsString>,
 }
 
@@ -80,6 +81,7 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
             "--dump-default-config" => dump(Dump::DefaultConfig)?,
             "--dump-config-schema" => dump(Dump::Schema)?,
             "--locked" => launch.locked = true,
+            "--safe" => launch.safe = true,
             "--watch" => launch.watch = true,
             "--" => break,
             "plugin" if !named_by_position && !is_run => {
@@ -104,6 +106,12 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
     launch.profile = profile;
     if let Some(extra) = launch.app_args.first().filter(|_| launch.dump.is_some()) {
         return Err(problem!("a dump takes no app arguments, and got {extra:?}").hint("leave them out"));
+    }
+    if launch.safe && (launch.dump.is_some() || launch.locked || launch.watch || !launch.patches.is_empty()) {
+        return Err(problem!(
+            "--safe boots the template alone, and takes no --patch, --locked, --watch or dump"
+        )
+        .hint("leave them out"));
     }
     if launch.dump == Some(Dump::DefaultConfig) && !launch.patches.is_empty() {
         return Err(problem!("--dump-default-config prints the bundle layers and takes no --patch")

@@ -56,6 +56,6 @@ export function excuse(error, owner, config) {
   if (interference(owner)) return interference(owner);
   if (holdsStandIn(config) || holdsStandIn(cause)) return "got a stand-in for a secret";
   if (TERMINAL.test(cause)) return "needs a terminal";
-  if (!guard.isInstalled) return undefined;
+  if (!guard.isInstalled) return cause.includes("EADDRINUSE") ? "binds a port that is taken" : undefined;
   return DENIED.test(cause) ? "was denied something by the system" : undefined;
 }

@@ -17,6 +17,8 @@ import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
  * @property {import("./boot-cache/index.mjs").BootCache | null} bootCache
  * @property {string[] | null} onPatchEdit
  * @property {import("./settings-import.mjs").SettingsImport | null} settingsImport
+ * @property {import("./outcome.mjs").Outcome | null} outcome
+ * @property {boolean} isSafe
  * @property {import("./trial.mjs").Trial | null} trial
  */
 
@@ -42,5 +44,7 @@ if (isMainThread) {
     const folders = agent?.isolated ? [settings.profile] : [settings.profile, settings.home];
     watchPatches(folders, settings.onPatchEdit);
   }
+  if (settings.isSafe) (await import("./safe.mjs")).hideHomePatch(settings.home);
+  if (settings.outcome) (await import("./outcome.mjs")).watchOutcome(settings.outcome);
 }
 if (settings.trial) await (await import("./trial.mjs")).beginTrial(settings.trial);

@@ -1,5 +1,5 @@
 //! One module for each thing that a user does. Each uses only those listed before it:
-//! home, sync, warm, boot, check, trial, change, and then the others.
+//! home, sync, warm, boot, check, trial, recovery, change, and then the others.
 
 pub mod agent;
 pub mod as_pnpm;
@@ -11,6 +11,7 @@ pub mod home;
 mod home_settings;
 pub mod inspect;
 pub mod manage;
+pub mod recovery;
 pub mod share;
 mod stamps;
 pub mod sync;

@@ -10,7 +10,7 @@ use runtime::Report;
 use serde_json::json;
 use tasks::check::{self, Diagnosis};
 use tasks::manage::choose;
-use tasks::{author, boot, trial};
+use tasks::{author, boot, recovery, trial};
 
 use super::NetworkArgs;
 use super::change::TrialArgs;
@@ -42,6 +42,12 @@ pub struct Check {
     /// Run by the host when a patch is saved
     #[arg(long, hide = true, requires = "profile")]
     live: bool,
+    /// Run by the host when it has come up
+    #[arg(long, hide = true, requires = "profile", value_name = "DIGEST")]
+    booted: Option<String>,
+    /// Run by the host when its boot has failed
+    #[arg(long, hide = true, requires = "profile")]
+    failed: bool,
     #[command(flatten)]
     network: NetworkArgs,
 }
@@ -56,6 +62,12 @@ impl Check {
         let patches = boot::save_pipes(&context, &self.patch)?;
         let dir = files::absolute(self.dir.as_deref().unwrap_or(".".as_ref()))?;
         let Diagnosis { mut findings, can_start } = match &profile {
+            Some(profile) if self.failed => {
+                return super::outcome::explain_failure(profile, &patches).map(|()| 0);
+            }
+            Some(profile) if let Some(digest) = &self.booted => {
+                return recovery::note_boot(profile, digest).map(|()| 0);
+            }
             Some(profile) if self.live => {
                 Text::default().findings(&check::live_edit(profile, &patches)?).print_aside();
                 return Ok(0);

@@ -9,7 +9,7 @@ use profiles::names::MANIFEST;
 use profiles::{Edit, Intent, Mode, Policy, Profile, Snapshot, Stack, open};
 use tasks::boot::{self, BootOptions};
 use tasks::watch::Supervisor;
-use tasks::{home, manage, sync};
+use tasks::{home, manage, recovery, sync};
 
 use super::Cli;
 use crate::launcher::{Dump, Launch};
@@ -17,6 +17,9 @@ use crate::output::{self, PLAIN, Text};
 
 pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
     let profile = super::profile(context, launch.profile.as_deref())?;
+    if launch.safe {
+        return recovery::safe_boot(&profile, &launch.app_args);
+    }
     create(&profile, launch)?;
     if let Some(kind @ (Dump::Config | Dump::DefaultConfig)) = launch.dump {
         return dump(&profile, launch, kind).map(|()| 0);
@@ -26,7 +29,16 @@ pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
     let on_patch_edit = Some(live_check(&profile, &patches)?);
     let options =
         BootOptions { patches, app_args: launch.app_args.clone(), locked: launch.locked, on_patch_edit };
-    let mut boot = boot::prepare(&profile, &options, Policy::INSTALL)?;
+    let mut boot = match boot::prepare(&profile, &options, Policy::INSTALL) {
+        Err(problem)
+            if matches!(problem.code, Code::CheckFailed | Code::InvalidFile | Code::MissingPatch) =>
+        {
+            context.reporter.error(&problem);
+            super::outcome::show_ways_out(&profile);
+            return Ok(1);
+        }
+        prepared => prepared?,
+    };
     boot.launch.call_back = Some(call_back(context, launch)?);
     if launch.locked && boot.host.is_dsh() {
         let manifest = Snapshot::of(&profile.dir, &[MANIFEST])?.manifest()?;
@@ -54,7 +66,11 @@ pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
         }
         .run(boot);
     }
-    boot.hand_over(boot.launch.dsh_command()?)
+    let report = |digest: Option<&str>| {
+        let flag = digest.map_or("--failed".to_owned(), |digest| format!("--booted={digest}"));
+        check_command(&profile, &flag, &options.patches)
+    };
+    boot.hand_over(recovery::watched_command(&profile, &options, &boot, report)?)
 }
 
 /// Creates the profile where dsh would: from the template that is named, or from the one of its name.
@@ -106,7 +122,12 @@ fn call_back(context: &Context, launch: &Launch) -> Result<runtime::CallBack> {
 
 /// The command line that checks a patch which is saved while the host runs.
 pub fn live_check(profile: &Profile, patches: &[PathBuf]) -> Result<Vec<OsString>> {
-    let check = ["check", "--live", &format!("--profile={}", profile.dir.display())].map(OsString::from);
+    check_command(profile, "--live", patches)
+}
+
+/// A command line for the host to call dshpin back with.
+fn check_command(profile: &Profile, flag: &str, patches: &[PathBuf]) -> Result<Vec<OsString>> {
+    let check = ["check", flag, &format!("--profile={}", profile.dir.display())].map(OsString::from);
     let patches = patches.iter().flat_map(|file| ["--patch".into(), file.into()]);
     Ok([std::env::current_exe()?.into()].into_iter().chain(check).chain(patches).collect())
 }

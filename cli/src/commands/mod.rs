@@ -8,6 +8,7 @@ mod host;
 mod init;
 mod launch;
 mod lock;
+mod outcome;
 mod plugin;
 mod plugin_reports;
 mod profile;
@@ -38,6 +39,7 @@ const PROFILE_HELP: &str = "A name or a path [default: $DSHPIN_PROFILE, the near
 const LAUNCH_OPTIONS: &str = "\
 Launch options:
       --patch FILE                 Apply one more layer (repeatable)
+      --safe                       Boot without your bundles and patches
       --locked                     Fail if dshpin.lock is out of date
       --watch                      Restart when a linked plugin changes
       --from-default-profile NAME  Create the profile from a template first

@@ -8,7 +8,7 @@ use base::{Remedy, Result, files, problem};
 use serde_json::json;
 use url::Url;
 
-use super::{BootCache, CallBack, Probe, SettingsImport, embedded, variables};
+use super::{BootCache, BootWatch, CallBack, Probe, SettingsImport, embedded, variables};
 use crate::Node;
 
 #[derive(Clone, Debug)]
@@ -38,7 +38,9 @@ pub struct Launch {
 #[derive(Clone, Copy)]
 pub(super) enum Extra<'a> {
     Nothing,
-    PatchWatch,
+    /// A real boot, which may also report how it ends.
+    Watch(Option<&'a BootWatch>),
+    Safe,
     Trial(&'a Probe),
 }
 
@@ -48,7 +50,17 @@ impl Launch {
 
     /// Boots the profile on the dsh host.
     pub fn dsh_command(&self) -> Result<Command> {
-        self.boot_command(Extra::PatchWatch)
+        self.boot_command(Extra::Watch(None))
+    }
+
+    /// The same, and has the host report how the boot ends.
+    pub fn watched_command(&self, watch: &BootWatch) -> Result<Command> {
+        self.boot_command(Extra::Watch(Some(watch)))
+    }
+
+    /// Boots it without the home's patch.
+    pub fn safe_command(&self) -> Result<Command> {
+        self.boot_command(Extra::Safe)
     }
 
     /// Has the dsh host print the schema of the profile's configuration.
@@ -91,7 +103,7 @@ impl Launch {
         }
         let scripts = embedded::folder(&self.cache)?;
         let mut command = self.node_command(&scripts, extra)?;
-        if let (Some(call_back), Extra::PatchWatch) = (&self.call_back, extra) {
+        if let (Some(call_back), Extra::Watch(_)) = (&self.call_back, extra) {
             call_back.provide(self, &scripts, (&entry, &flags), &mut command)?;
         }
         command.arg(entry).args(flags);
@@ -101,10 +113,10 @@ impl Launch {
     /// The settings travel in the script's URL: workers inherit that, and child processes do not.
     fn node_command(&self, scripts: &Path, extra: Extra) -> Result<Command> {
         let text = |path: &Path| files::absolute(path).map(|path| path.to_string_lossy().into_owned());
-        let on_patch_edit = self.on_patch_edit.as_ref().filter(|_| matches!(extra, Extra::PatchWatch));
+        let on_patch_edit = self.on_patch_edit.as_ref().filter(|_| matches!(extra, Extra::Watch(_)));
         let (trial, compile_cache) = match extra {
             Extra::Trial(probe) => (Some(probe.settings(self)), probe.compile_cache(self)),
-            Extra::Nothing | Extra::PatchWatch => (None, self.compile_cache()),
+            _ => (None, self.compile_cache()),
         };
         let boot_cache = match extra {
             Extra::Trial(Probe { boot_cache: Some(mode), .. }) => Some(mode.clone()),
@@ -120,6 +132,8 @@ impl Launch {
             "bootCache": boot_cache,
             "onPatchEdit": on_patch_edit.map(|words| Vec::from_iter(words.iter().map(|w| w.to_string_lossy()))),
             "settingsImport": self.settings_import,
+            "outcome": if let Extra::Watch(Some(watch)) = extra { Some(watch.settings()) } else { None },
+            "isSafe": matches!(extra, Extra::Safe),
             "trial": trial,
         });
         let mut preload = Url::from_file_path(scripts.join("preload.mjs")).map_err(|()| {

@@ -12,6 +12,7 @@ mod session;
 mod settings_import;
 mod stand_in;
 mod variables;
+mod watch;
 
 pub use boot_cache::BootCache;
 pub use call_back::CallBack;
@@ -22,3 +23,4 @@ pub use report::{Answer, Report, RowReport, RowStatus, ToolCall, UnknownKey};
 pub use settings_import::{Receipt, SettingsImport};
 pub use stand_in::StandIn;
 pub use variables::is_needed_variable;
+pub use watch::{BootFailure, BootWatch};

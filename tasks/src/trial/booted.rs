@@ -16,8 +16,12 @@ pub fn mark_booted(profile: &Profile, state: &Snapshot) {
 }
 
 fn mark(profile: &Profile, state: &Snapshot) -> PathBuf {
+    profile.private("booted").join(state_digest(state))
+}
+
+pub fn state_digest(state: &Snapshot) -> String {
     let layers = state.layer_names().unwrap_or_default();
     let names = names::FIXED.into_iter().chain(layers.iter().map(String::as_str));
     let digests: Vec<_> = names.map(|name| state.get(name).map(base::sha256)).collect();
-    profile.private("booted").join(&base::sha256(format!("{digests:?}"))[..16])
+    base::sha256(format!("{digests:?}"))[..16].to_owned()
 }

@@ -7,7 +7,7 @@ use installer::Host;
 use layers::Dialect;
 use profiles::{Profile, View, names};
 
-use super::secrets::Secrets;
+use super::secrets::{Secrets, setting_files};
 use super::surroundings;
 
 pub fn profile(
@@ -73,20 +73,9 @@ pub fn one_offs(
 pub fn settings(home: &Path, secrets: &mut Secrets, copy: &Profile, root: &Path) -> Result<PathBuf> {
     let (own_home, current_dir) = (&copy.context.home, root.join("current folder"));
     fs_err::create_dir_all(&current_dir)?;
-    let sources =
-        ["settings.yaml", ".credentials.yaml", ".env"].map(|name| (home.join(name), own_home.join(name)));
-    for (from, to) in sources.into_iter().chain([(".env".into(), current_dir.join(".env"))]) {
-        // A Python project's .env is often a folder.
-        if !from.is_file() {
-            continue;
-        }
-        let bytes = files::read(&from)?;
-        let seen = match from.file_name().and_then(|name| name.to_str()) {
-            Some(".env") => secrets.assignments(&bytes),
-            Some(".credentials.yaml") => secrets.credentials(&bytes, &from),
-            _ => secrets.settings(&bytes, &from),
-        };
-        files::write_cache(&to, &seen)?;
+    for from in setting_files(home) {
+        let to = from.strip_prefix(home).map_or(current_dir.join(&from), |name| own_home.join(name));
+        files::write_cache(&to, &secrets.setting_file(&files::read(&from)?, &from))?;
         // The host refuses credentials that others can read.
         platform::set_mode(&to, platform::mode(&from.metadata()?))?;
     }

@@ -16,8 +16,10 @@ mod surroundings;
 mod throwaway;
 mod verdict;
 
-pub(crate) use self::booted::has_booted;
+pub(crate) use self::booted::{has_booted, mark_booted, state_digest};
 pub(crate) use self::of_plan::prove;
 pub use self::of_profile::check;
 pub use self::run::{Outcome, Request};
+pub(crate) use self::secrets::masker;
 pub use self::throwaway::Trial;
+pub(crate) use self::verdict::shortened;

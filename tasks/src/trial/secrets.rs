@@ -1,11 +1,12 @@
 //! What becomes of the user's secrets on their way into a trial, and in what comes out of it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use base::{Result, text};
+use base::{Result, files, text};
 use layers::secrets::{self, Masker};
 use layers::{Dialect, Layer, Value, yaml};
+use profiles::{Stack, View};
 
 /// How many characters of a stand-in are enough to know it by.
 const KNOWN_BY: usize = 32;
@@ -51,6 +52,15 @@ impl Secrets {
         Ok(self.value(entries).unwrap_or(readable))
     }
 
+    /// One of the [`setting_files`].
+    pub fn setting_file(&mut self, bytes: &[u8], file: &Path) -> Vec<u8> {
+        match file.file_name().and_then(|name| name.to_str()) {
+            Some(".env") => self.assignments(bytes),
+            Some(".credentials.yaml") => self.credentials(bytes, file),
+            _ => self.settings(bytes, file),
+        }
+    }
+
     pub fn settings(&mut self, bytes: &[u8], file: &Path) -> Vec<u8> {
         match text::decode(bytes, file).and_then(|text| yaml::parse(&text, file)) {
             Ok(value) => self.value(value).unwrap_or(bytes.to_vec()),
@@ -59,7 +69,7 @@ impl Secrets {
     }
 
     /// .credentials.yaml, in which a value is a secret whatever its name. Later hosts keep those under `refs`.
-    pub fn credentials(&mut self, bytes: &[u8], file: &Path) -> Vec<u8> {
+    fn credentials(&mut self, bytes: &[u8], file: &Path) -> Vec<u8> {
         let Ok(value) = text::decode(bytes, file).and_then(|text| yaml::parse(&text, file)) else {
             return self.text(bytes);
         };
@@ -71,7 +81,7 @@ impl Secrets {
     }
 
     /// A .env file.
-    pub fn assignments(&mut self, bytes: &[u8]) -> Vec<u8> {
+    fn assignments(&mut self, bytes: &[u8]) -> Vec<u8> {
         for (name, value) in text::decode_lossy(bytes).lines().filter_map(|line| line.split_once('=')) {
             let name = name.split_whitespace().last().unwrap_or_default();
             self.variables.push((name.to_owned(), value.trim().trim_matches(['"', '\'']).to_owned()));
@@ -112,6 +122,25 @@ impl Secrets {
         }
         self.masker().with_stand_ins(&text::decode_lossy(bytes)).into()
     }
+}
+
+/// Knows the secrets that a real boot of the view is given.
+pub fn masker(view: &View, one_offs: &[PathBuf]) -> Masker {
+    let mut secrets = Secrets::new(Treatment::Keep);
+    secrets.values.extend(Stack::of(view, one_offs).iter().map(|(_, layer)| layer.entries().to_vec().into()));
+    for file in setting_files(&view.profile.context.home) {
+        if let Ok(bytes) = files::read(&file) {
+            secrets.setting_file(&bytes, &file);
+        }
+    }
+    secrets.masker()
+}
+
+/// Those of the home's settings, credentials and .env that exist, and the .env of the current folder.
+pub fn setting_files(home: &Path) -> impl Iterator<Item = PathBuf> {
+    let files = ["settings.yaml", ".credentials.yaml", ".env"].map(|name| home.join(name));
+    // A Python project's .env is often a folder.
+    files.into_iter().chain([".env".into()]).filter(|file| file.is_file())
 }
 
 fn environment() -> impl Iterator<Item = (String, String)> {

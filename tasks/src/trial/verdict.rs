@@ -229,7 +229,7 @@ impl Outcome {
 }
 
 /// On one line, and without a long middle: a schema's error quotes the whole config before it says where.
-fn shortened(cause: &str) -> String {
+pub fn shortened(cause: &str) -> String {
     let characters: Vec<char> = cause.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
     if characters.len() <= LONGEST_CAUSE {
         return String::from_iter(characters);
