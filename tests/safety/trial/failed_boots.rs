@@ -67,7 +67,7 @@ fn a_bare_rollback_from_a_broken_state_goes_to_the_last_that_booted() {
     let row = "- insert: [{id: twice, name: memo}]\n";
     sandbox.write(sandbox.web("cordis.patch.yml"), row.repeat(2));
     add(&sandbox, Package::bundle("more", "1.0.0"));
-    sandbox.run("web").exits(1).says(&["twice"]);
+    sandbox.run("check --profile web").exits(1).says(&["twice"]);
     sandbox.run("profile history web").ok().says(&["booted"]);
 
     sandbox.run("profile rollback web").ok();
