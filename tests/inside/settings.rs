@@ -42,6 +42,8 @@ fn every_profile_keeps_its_settings_across_an_upgrade_and_its_rollback() {
     sandbox.write(sandbox.web("cordis.patch.yml"), "- {id: tools, config: {mode: later, retries: 2}}\n");
     sandbox.run("web").ok().says(&["mode: later"]);
 
+    sandbox.run("config explain --profile web tools mode").ok().says(&["later"]).omits("mine");
+
     sandbox.run("profile rollback web 1").ok();
     sandbox.run("web").ok().says(&["tools: {mode: mine}"]);
     sandbox.write(sandbox.home.join("settings.yaml"), "tools: {mode: newest}\n");

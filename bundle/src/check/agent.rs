@@ -9,8 +9,9 @@ use layers::{Tree, Value, yaml};
 use super::{Checker, skills};
 
 pub(super) const COMPOSITION: &str = "agent.cordis.yml";
-/// Where hosts before 0.1.5 keep their own presets.
-const SHIPPED_PRESETS: &str = "@deepseek-ai/dsh/config/agent-presets";
+/// Where in its node_modules a host keeps its own presets: before 0.1.5, and until they became rows.
+pub const SHIPPED_PRESETS: [&str; 2] =
+    ["@deepseek-ai/dsh/config/agent-presets", "@deepseek-ai/dsh-agent-presets/presets"];
 
 impl Checker {
     /// `files` are those in `folder`, by their paths in it.
@@ -44,7 +45,8 @@ impl Checker {
             let hint = "name the folder with lower-case letters, digits and hyphens";
             return Err(problem!("its name is not valid").in_file(folder).hint(hint));
         }
-        if self.host.as_ref().is_some_and(|host| host.modules.join(SHIPPED_PRESETS).join(id).is_dir()) {
+        let ships = |modules: &Path| SHIPPED_PRESETS.iter().any(|root| modules.join(root).join(id).is_dir());
+        if self.host.as_ref().is_some_and(|host| ships(&host.modules)) {
             let hint = "rename the folder, and make that name the default in settings.yaml";
             return Err(problem!("the host's own preset of that name hides it").in_file(folder).hint(hint));
         }

@@ -225,7 +225,10 @@ fn package_warnings(
             warn(missing.hint("restore it, or remove the dependency"));
             continue;
         };
-        if host.is_dsh() && needs_hook.iter().any(|file| file.starts_with(&real)) {
+        if host.is_dsh()
+            && !host.behaviour().supplies_linked_peers
+            && needs_hook.iter().any(|file| file.starts_with(&real))
+        {
             let only_here = problem!(
                 "{name} will boot only under dshpin: dsh gives a linked folder none of the host's packages"
             );

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use base::{Problem, Result, files, problem, text};
-use installer::DSH;
 use layers::{Explanation, RowState, Tree, Value, secrets, yaml};
 use profiles::{Profile, Stack, View, open};
 use runtime::Behaviour;
@@ -48,7 +47,10 @@ pub fn explain(
     let shown = |value: &Value| if show_secrets { value.clone() } else { secrets::mask(value) };
     let settings_file = home::file_in_use(profile, &view.manifest, "settings.yaml");
     let saved = files::read_optional(&settings_file)?.unwrap_or_default();
-    let settings = shown(&yaml::parse(&text::decode(&saved, &settings_file)?, &settings_file)?);
+    let mut settings = shown(&yaml::parse(&text::decode(&saved, &settings_file)?, &settings_file)?);
+    if view.host.as_ref().is_some_and(|host| host.behaviour().imports_settings) {
+        settings = Value::Null;
+    }
     let default_preset = default_preset(&stack.tree(), &settings);
     let presets = presets_with(&view, id);
     let default = presets.iter().find(|(name, _)| Some(name) == default_preset.as_ref());
@@ -162,8 +164,11 @@ fn default_preset(tree: &Tree, settings: &Value) -> Option<String> {
 
 /// The presets that mount a row of that id, by name. Of two with one name, dsh takes the first.
 fn presets_with(view: &View, id: &str) -> Vec<(String, Tree)> {
-    let mut roots: Vec<_> =
-        view.host.iter().map(|host| host.modules().join(DSH).join("config/agent-presets")).collect();
+    let mut roots: Vec<_> = view
+        .host
+        .iter()
+        .flat_map(|host| bundle::check::SHIPPED_PRESETS.map(|root| host.modules().join(root)))
+        .collect();
     roots.extend(
         view.manifest.agent().map(|folder| files::clean(view.profile.dir.join(folder).join("presets"))),
     );
