@@ -76,7 +76,7 @@ pub fn diff(profile: &Profile, name: &str, version: Option<&str>) -> Result<Pack
 
 fn located<'a>(plan: &'a Plan, name: &str) -> Result<(&'a Package, PathBuf)> {
     plan.graph.root(name).zip(plan.view.folder(name)).ok_or_else(|| {
-        let problem = problem!("{name} is no dependency of profile {}", plan.view.profile.name);
+        let problem = problem!("{name} is no dependency of profile {}", plan.view.profile);
         problem.code(Code::NotInProfile).remedy(Remedy::SeePackages)
     })
 }
