@@ -22,9 +22,7 @@ pub fn run(lab: &Lab) {
         boot(lab, &format!("`web` with {} real plugins, to its URL", plugins.len()), &plugins);
     }
 
-    let no_node = sandbox.root.join("node");
-    sandbox.write(&no_node, "#!/bin/sh\necho v24.0.0\necho \"$0\"\n");
-    base::platform::set_mode(&no_node, 0o755).unwrap();
+    let no_node = lab.script_for_node();
     let without_node = || {
         let mut command = sandbox.command(BOOT);
         command.env("DSHPIN_NODE", &no_node);

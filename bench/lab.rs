@@ -61,6 +61,14 @@ impl Lab {
         command
     }
 
+    /// A program that passes for Node, and exits at once.
+    pub fn script_for_node(&self) -> PathBuf {
+        let script = self.sandbox.root.join("node");
+        self.sandbox.write(&script, "#!/bin/sh\necho v24.0.0\necho \"$0\"\n");
+        base::platform::set_mode(&script, 0o755).unwrap();
+        script
+    }
+
     /// Waits for dshpin's background deletion, which would slow whoever is timed next.
     pub fn settle(home: &Path) {
         while !base::files::children(&home.join("dshpin/trash")).is_empty() {

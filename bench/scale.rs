@@ -12,7 +12,8 @@ const ROWS_PER_BUNDLE: usize = 25;
 /// With each at about 1 kB, 200 bundles give a 20 MB document.
 const VERSIONS_PER_BUNDLE: usize = 100;
 
-/// The command to time, after those that make ready for it. `@` stands for the profile's prefix.
+/// The command to time, after those that make ready for it. `@` stands for the profile's prefix, and
+/// `pnpm` is dshpin's stand-in for it.
 const COMMANDS: &[&[&str]] = &[
     &["profile remove fresh", "profile import export.tgz fresh"],
     &["plugin --profile web remove extra", "plugin --profile web add extra"],
@@ -35,6 +36,9 @@ const COMMANDS: &[&[&str]] = &[
     &["plugin --profile web add extra", "plugin --profile web remove extra", "profile rollback web"],
     &["profile history web"],
     &["profile export web -o export.tgz"],
+    &["pnpm view @-0 version --json"],
+    &["pnpm add spare", "pnpm remove spare"],
+    &["pnpm add spare", "pnpm remove spare", "pnpm add spare"],
     &["store verify"],
     &["store prune"],
 ];
@@ -60,6 +64,7 @@ fn time(lab: &Lab, commands: &[&[&str]], boots: bool, runs: usize) {
         name: 'extra', description: '', parameters: { type: 'object' }, execute: async () => 'done', \
         output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] } });\n";
     lab.sandbox.publish(Package::bundle("extra", "1.0.0").file("index.js", tool));
+    lab.sandbox.publish(Package::bundle("spare", "1.0.0"));
     let (usual, large) = (Home::new(lab, "usual", 20, boots), Home::new(lab, "large", 200, boots));
     heading(&["Command", "Usual", "Ten times as large", "Growth"]);
     for steps in commands {
@@ -106,6 +111,9 @@ impl<'a> Home<'a> {
         ] {
             home.command(&line).finish().ok();
         }
+        // A boot writes the stand-in.
+        let mut boot = home.command("web");
+        boot.env("DSHPIN_NODE", lab.script_for_node()).env("DSHPIN_NO_BOOT_CACHE", "1").finish().ok();
         if boots {
             home.command("store warm").finish().ok();
         }
@@ -113,8 +121,14 @@ impl<'a> Home<'a> {
     }
 
     fn command(&self, line: &str) -> Command {
-        let mut command = self.lab.dshpin(&self.dir, &line.replace('@', self.prefix));
+        let line = line.replace('@', self.prefix);
+        let mut command = self.lab.dshpin(&self.dir, &line);
         command.env_remove("DSHPIN_STORE").current_dir(&self.dir);
+        if let Some(arguments) = line.strip_prefix("pnpm ") {
+            let folders = base::files::children(&self.dir.join("dshpin/store/v1/runtime/pnpm"));
+            command = self.lab.sandbox.program(folders[0].join("pnpm"));
+            command.args(arguments.split(' ')).current_dir(self.dir.join("profiles/web"));
+        }
         if !self.boots {
             command.env("DSHPIN_NO_BOOT", "1");
         }
