@@ -39,7 +39,8 @@ pub fn run(lab: &Lab) {
     for (name, source) in [("text-stats", fixture("text-stats")), ("zod", real)] {
         let pack = |program: &str| {
             let (mut command, folder) = (sandbox.program(program), lab.folder());
-            base::files::copy_folder(&source, &folder, &|_| true).unwrap();
+            // zod's tests hold sample tokens, which `pack` refuses as secrets.
+            base::files::copy_folder(&source, &folder, &|name| name != "tests").unwrap();
             command.args(["pack", "--ignore-scripts"]).current_dir(folder);
             command
         };
