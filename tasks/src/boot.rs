@@ -100,7 +100,7 @@ pub(crate) fn launch(view: &View, host: &Host, options: &BootOptions) -> Result<
         on_patch_edit: options.on_patch_edit.clone(),
         call_back: None,
         settings_import: crate::home_settings::prepare(view, host, options.locked)?,
-        only_variables: profile.original.is_some().then(Vec::new),
+        only_variables: None,
     })
 }
 

@@ -90,7 +90,6 @@ impl<'a> Request<'a> {
             View::new(&profile, Some(host.clone()), profiles::read_layers(&profile.dir)?, Files::default())?;
         let minimal_rows = if host.is_dsh() { None } else { Some(boot::rows_of(&copy, &patches)?) };
         let launch = boot::launch(&copy, host, &BootOptions { patches, ..BootOptions::default() })?;
-        let launch = runtime::Launch { only_variables: None, ..launch };
         warm::request(context, host, &launch, original.origin());
         let serves_page =
             tree.rows().iter().any(|row| row.name == Some(WEB_APP) && row.state != RowState::Disabled);

@@ -101,10 +101,11 @@ impl Supervisor<'_> {
     }
 
     fn spawn(&self, boot: &Boot) -> Result<Running> {
+        let launch = self.trial.map_or(boot.launch.clone(), |trial| trial.restrict(&boot.launch));
         if boot.host.is_dsh() {
-            let mut command = boot.launch.dsh_command()?;
+            let mut command = launch.dsh_command()?;
             if self.trial.is_some() {
-                boot.launch.isolate(&mut command)?;
+                launch.isolate(&mut command)?;
             }
             return Tidy::new(|| Ok(DshHost(command.spawn()?))).map(Running::Dsh);
         }
@@ -113,7 +114,7 @@ impl Supervisor<'_> {
                 .code(Code::InvalidArgument)
                 .hint("leave it out"));
         }
-        let mut host = MinimalHost::start(&boot.launch)?;
+        let mut host = MinimalHost::start(&launch)?;
         self.show(&host.mount(&boot::rows(self.profile, &self.options.patches)?)?);
         Ok(Running::Minimal(Box::new(host)))
     }
