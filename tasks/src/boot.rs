@@ -25,6 +25,8 @@ pub struct BootOptions {
     pub locked: bool,
     /// A command line for the host to run when a patch is saved, since it says nothing of a broken one.
     pub on_patch_edit: Option<Vec<OsString>>,
+    /// How the host reaches dshpin to install a plugin or to restart.
+    pub call_back: Option<runtime::CallBack>,
 }
 
 pub struct Boot {
@@ -98,7 +100,7 @@ pub(crate) fn launch(view: &View, host: &Host, options: &BootOptions) -> Result<
         app_args: options.app_args.clone(),
         cache: context.store.runtime(),
         on_patch_edit: options.on_patch_edit.clone(),
-        call_back: None,
+        call_back: options.call_back.clone(),
         settings_import: crate::home_settings::prepare(view, host, options.locked)?,
         only_variables: None,
     })

@@ -10,7 +10,7 @@ fn the_launcher_passes_on_arguments_and_exit_codes() {
     let mut command = sandbox.program(&dshpin);
     command.arg("try").arg(fixture("text-stats")).args(["--call", "text_stats", r#"{"text":"a & b"}"#]);
     assert_eq!(command.finish().ok().stdout, "5 characters, 2 words\n");
-    sandbox.program(&dshpin).arg("lock").finish().exits(2).says(&["Usage: dshpin lock"]);
+    sandbox.program(&dshpin).args(["lock", "--nonsense"]).finish().exits(2).says(&["Usage: dshpin lock"]);
     #[cfg(unix)]
     assert_is_dsh_under_that_name(&dshpin);
 }

@@ -27,9 +27,15 @@ pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
 
     let patches = boot::save_pipes(context, &launch.patches)?;
     let on_patch_edit = Some(live_check(&profile, &patches)?);
-    let options =
-        BootOptions { patches, app_args: launch.app_args.clone(), locked: launch.locked, on_patch_edit };
-    let mut boot = match boot::prepare(&profile, &options, Policy::INSTALL) {
+    let call_back = Some(call_back(context, launch)?);
+    let options = BootOptions {
+        call_back,
+        patches,
+        app_args: launch.app_args.clone(),
+        locked: launch.locked,
+        on_patch_edit,
+    };
+    let boot = match boot::prepare(&profile, &options, Policy::INSTALL) {
         Err(problem)
             if matches!(problem.code, Code::CheckFailed | Code::InvalidFile | Code::MissingPatch) =>
         {
@@ -39,7 +45,6 @@ pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
         }
         prepared => prepared?,
     };
-    boot.launch.call_back = Some(call_back(context, launch)?);
     if launch.locked && boot.host.is_dsh() {
         let manifest = Snapshot::of(&profile.dir, &[MANIFEST])?.manifest()?;
         for what in home::influences(&profile, &manifest) {

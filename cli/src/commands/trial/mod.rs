@@ -89,7 +89,13 @@ impl Try {
         if calls.is_empty() {
             let (profile, patches) = (&trial.profile, trial.patches(&one_offs)?);
             let on_patch_edit = Some(live_check(profile, &patches)?);
-            let options = BootOptions { patches, app_args: self.app_args, locked: false, on_patch_edit };
+            let options = BootOptions {
+                call_back: None,
+                patches,
+                app_args: self.app_args,
+                locked: false,
+                on_patch_edit,
+            };
             let boot = boot::prepare(profile, &options, Policy::INSTALL)?;
             context.reporter.note("running until interrupted; a saved file takes effect at once");
             let show_rows = output::reports::show_mounted;
