@@ -4,6 +4,15 @@ use std::path::Path;
 
 use crate::support::*;
 
+/// Starts the resolve hook and the boot cache alone.
+const PRELOAD: &str = r#"
+import { pathToFileURL } from "node:url";
+const settings = JSON.parse(process.env.SETTINGS);
+const script = (name) => import(pathToFileURL(`${settings.scripts}/${name}`));
+(await script("resolve.mjs")).installResolver(settings);
+if (settings.bootCache) await (await script("boot-cache/index.mjs")).startBootCache(settings, settings.bootCache);
+"#;
+
 /// Prints what a plugin can observe of the host's modules.
 const MAIN: &str = r#"
 import fs from "node:fs";
@@ -100,15 +109,17 @@ fn cached_modules_behave_as_node_would_run_them() {
         );
     }
     let scripts = base::files::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/js")).unwrap();
+    sandbox.write("preload.mjs", PRELOAD);
     let boot = |mode: &str, file: &str| {
         let settings = json!({
-            "hostModules": modules, "home": sandbox.home, "profile": sandbox.web(""), "compileCache": "compiled",
+            "hostModules": modules, "home": sandbox.home, "profile": sandbox.web(""),
+            "scripts": scripts,
             "bootCache": if mode == "none" { json!(null) } else { json!({ "mode": mode, "file": file }) },
         });
-        let mut preload = url::Url::from_file_path(scripts.join("preload.mjs")).unwrap();
-        preload.query_pairs_mut().append_pair("settings", &settings.to_string());
-        let mut node = sandbox.program("node");
-        node.arg(format!("--import={preload}"))
+        sandbox
+            .program("node")
+            .env("SETTINGS", settings.to_string())
+            .args(["--import", "./preload.mjs"])
             .arg(modules.join("@deepseek-ai/dsh/index.js"))
             .finish()
             .ok()
