@@ -79,7 +79,8 @@ fn the_manifest_and_the_files_are_those_of_pnpm_pack() {
     let packages = [specs, moved, built, renamed, ignoring];
     packages.iter().for_each(|package| member(&sandbox, package));
 
-    let pnpm = tools::from_npm("pnpm@12").join(if cfg!(windows) { ".bin/pnpm.cmd" } else { ".bin/pnpm" });
+    let pnpm =
+        tools::from_npm("pnpm@12.31.0").join(if cfg!(windows) { ".bin/pnpm.cmd" } else { ".bin/pnpm" });
     for name in packages.iter().map(Package::name).chain(["greeter", "words"]) {
         let (dir, theirs) = (sandbox.root.join("repo/packages").join(name), sandbox.root.join("pnpm.tgz"));
         sandbox
