@@ -8,7 +8,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use crate::tree::{Origin, Source, Step, StepKind};
+use crate::tree::{Origin, Source, Step, StepKind, is_overridable};
 use crate::{Dialect, Layer, Map, Skipped, Tree, Value, yaml};
 
 pub fn compose(layers: &[Layer], dialect: Dialect) -> Tree {
@@ -320,11 +320,6 @@ impl<'a> Composer<'a> {
         let children = children.into_iter().map(|child| self.origin(child)).collect();
         Origin { children, ..std::mem::take(&mut self.nodes[row].origin) }
     }
-}
-
-/// Whether an entry's key is copied to the row, rather than saying which row is meant.
-pub(crate) fn is_overridable(key: &str) -> bool {
-    !matches!(key, "id" | "name" | "insert")
 }
 
 /// Node's `pathToFileURL` of a name that is a path.

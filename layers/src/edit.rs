@@ -8,7 +8,7 @@ use std::path::Path;
 
 use base::{Remedy, Result, problem};
 
-use crate::compose::is_overridable;
+use crate::tree::is_overridable;
 use crate::tree::{Step, StepKind, id_of, is_group};
 use crate::{Dialect, Layer, Map, Row, Tree, Value, compose, key, yaml};
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use base::Result;
 use serde::Serialize;
 
-use crate::compose::is_overridable;
+use crate::tree::is_overridable;
 use crate::tree::{Step, StepKind, id_of};
 use crate::{Dialect, Layer, Row, RowState, Value, compose, key, secrets};
 

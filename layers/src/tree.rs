@@ -71,8 +71,7 @@ impl Step {
 
     /// What the step put under one of the row's own keys.
     pub fn wrote(&self, key: &str) -> Option<&Value> {
-        let applies = self.kind == StepKind::Inserted
-            || (self.kind == StepKind::Set && crate::compose::is_overridable(key));
+        let applies = self.kind == StepKind::Inserted || (self.kind == StepKind::Set && is_overridable(key));
         self.keys.get(key).filter(|_| applies)
     }
 }
@@ -361,4 +360,9 @@ fn restore_names(rows: &mut [Value], origins: &[Origin]) {
             restore_names(children, &origin.children);
         }
     }
+}
+
+/// Whether an entry's key is copied to the row, rather than saying which row is meant.
+pub(crate) fn is_overridable(key: &str) -> bool {
+    !matches!(key, "id" | "name" | "insert")
 }

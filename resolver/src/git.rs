@@ -1,7 +1,7 @@
 //! The many ways to name a git repository in a spec.
 
-use crate::spec::decoded;
-use crate::{Range, is_tarball};
+use crate::Range;
+use crate::address::{decoded, is_tarball};
 
 #[derive(Clone, Debug)]
 pub struct GitSpec {

@@ -1,5 +1,6 @@
 //! Specs, npm ranges, the dependency graph and hoisting, with no I/O.
 
+mod address;
 mod git;
 mod graph;
 mod hoist;
@@ -12,6 +13,7 @@ mod resolve;
 mod sources;
 mod spec;
 
+pub use address::is_tarball;
 pub use git::{GitRef, GitSpec};
 pub use graph::{Edge, EdgeKind, Graph, Package, Platform, Source};
 pub use hoist::{Placement, hoist};
@@ -23,4 +25,4 @@ pub use pick::{AsOf, MinimumAge, PassedOver, Policy};
 pub use range::Range;
 pub use resolve::{Request, Resolution, Unlock, resolve};
 pub use sources::{Detail, Freshness, Sources};
-pub use spec::{Selector, Spec, is_tarball, is_valid_name, name_matches, split_name};
+pub use spec::{Selector, Spec, is_valid_name, name_matches, split_name};

@@ -1,9 +1,8 @@
 //! What a dependency asks for: the right-hand side of a line in `dependencies`.
 
-use std::borrow::Cow;
-
 use base::{Result, problem};
 
+use crate::address::{decoded, is_tarball};
 use crate::{GitSpec, Range, git};
 
 const MAX_SPEC_BYTES: usize = 4096;
@@ -104,20 +103,12 @@ impl Selector {
     }
 }
 
-pub(crate) fn decoded(text: &str) -> Cow<'_, str> {
-    percent_encoding::percent_decode_str(text).decode_utf8_lossy()
-}
-
 fn is_path(text: &str) -> bool {
     text.starts_with(['.', '/', '\\']) || text.starts_with("~/") || text.starts_with("~\\") || has_drive(text)
 }
 
 fn has_drive(text: &str) -> bool {
     matches!(text.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic())
-}
-
-pub fn is_tarball(text: &str) -> bool {
-    [".tgz", ".tar.gz", ".tar"].iter().any(|ending| text.to_ascii_lowercase().ends_with(ending))
 }
 
 /// Forward slashes, which every platform reads, and `file:///x` as `/x`.
