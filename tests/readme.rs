@@ -1,14 +1,16 @@
-//! The tour in both READMEs, as it is written.
+//! The transcript in both READMEs, as it is written.
 
 use crate::support::*;
 
+const UNTIL_IT_SERVES: &str = "$ mkfifo ~/out; dshpin run --locked --no-open --port 0 > ~/out 2>&1 & sed '/^dsh web: /q' ~/out; kill $!";
+
 #[test]
 #[ignore = "needs Node 24 and the real host"]
-fn the_tour_runs_as_written() {
+fn the_transcript_runs_as_written() {
     for page in ["README.md", "README.zh.md"] {
         let mut sandbox = Sandbox::mirroring();
         sandbox.store = tools::cache().join("store");
         base::files::copy_folder(&fixture(""), &sandbox.root.join("fixtures"), &|_| true).unwrap();
-        Guide::read(page).run(&sandbox);
+        Guide::read(page).replace("$ dshpin run --locked", UNTIL_IT_SERVES).run(&sandbox);
     }
 }

@@ -6,8 +6,6 @@ use std::path::PathBuf;
 
 use base::{Result, files, problem};
 
-use crate::commands::Cli;
-
 pub enum Invocation {
     /// One of dshpin's subcommands, or a request for help.
     Command,
@@ -35,7 +33,8 @@ pub enum Dump {
     Schema,
 }
 
-pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
+/// `is_command` knows the names of dshpin's own commands.
+pub fn parse(arguments: &[OsString], is_command: fn(&str) -> bool) -> Result<Invocation> {
     let mut rest = arguments.iter().skip(1).peekable();
     let first = rest.peek().map_or("help".into(), |first| first.to_string_lossy());
     let asks_for_help = |word: &str| ["-h", "--help"].contains(&word);
@@ -43,7 +42,7 @@ pub fn parse(arguments: &[OsString]) -> Result<Invocation> {
         first == "run" && !arguments.get(2).is_some_and(|word| asks_for_help(&word.to_string_lossy()));
     if is_run {
         rest.next();
-    } else if Cli::has_command(&first) || first == "help" || asks_for_help(&first) {
+    } else if is_command(&first) || first == "help" || asks_for_help(&first) {
         return Ok(Invocation::Command);
     }
     let (mut launch, mut profile) = (Launch::default(), None::<String>);

@@ -44,7 +44,7 @@ fn run(arguments: &[OsString]) -> Result<i32> {
     {
         return pnpm::run(context, folder.as_ref(), role == StandIn::AS_PNPM, rest);
     }
-    match launcher::parse(arguments).map_err(|problem| problem.code(Code::Usage))? {
+    match launcher::parse(arguments, Cli::has_command).map_err(|problem| problem.code(Code::Usage))? {
         Invocation::Command => {
             if arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json") {
                 output::expect_json();
