@@ -14,7 +14,6 @@ pub mod plan;
 pub mod pnpm;
 mod profile;
 mod receipts;
-mod releases;
 mod snapshot;
 mod stack;
 mod state;

@@ -38,6 +38,11 @@ impl Manifest {
         self.field("engines")[name].as_str()
     }
 
+    /// The hosts that its author says it is for, in either of the places in use.
+    pub fn intended_hosts(&self) -> Option<&str> {
+        self.engine("dsh").or(self.field("dsh")["engines"]["dsh"].as_str())
+    }
+
     pub fn tarball(&self) -> Option<&str> {
         self.field("dist")["tarball"].as_str()
     }

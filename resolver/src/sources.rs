@@ -9,7 +9,7 @@ use crate::{Package, Packument, Spec};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Detail {
     Abbreviated,
-    /// With publication times and `libc`.
+    /// With publication times, `libc` and `dsh`.
     Full,
 }
 

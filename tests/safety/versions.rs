@@ -14,6 +14,27 @@ fn the_newest_version_that_accepts_the_host_is_chosen() {
 }
 
 #[test]
+fn an_authors_range_of_hosts_decides_between_versions() {
+    for place in ["/engines/dsh", "/dsh/engines/dsh"] {
+        let sandbox = with_profile();
+        sandbox.publish(Package::bundle("memo", "1.0.0").set(place, ">=0.1.0"));
+        add(&sandbox, Package::bundle("memo", "2.0.0").set(place, ">=0.2.0"))
+            .says(&["2.0.0 is for dsh >=0.2.0"]);
+        assert_eq!(sandbox.installed("memo").unwrap(), "1.0.0");
+    }
+}
+
+#[test]
+fn a_prerelease_passes_for_its_release_only_where_the_host_enforces_nothing() {
+    let sandbox = with_profile();
+    add(&sandbox, Package::bundle("memo", "1.0.0").peer(TOOLS, ">=0.1.0")).omits("warning");
+
+    sandbox.publish_host("0.1.7-rc.1");
+    sandbox.run("host use 0.1.7-rc.1 --profile web").ok();
+    add_refuses(&sandbox, Package::bundle("notes", "1.0.0").peer(TOOLS, ">=0.1.7")).says(&["0.1.7-rc.1"]);
+}
+
+#[test]
 fn a_version_for_another_host_is_refused_until_it_is_allowed() {
     let sandbox = with_profile();
     add_refuses(&sandbox, Package::bundle("memo", "2.0.0").peer(TOOLS, "^0.2.0")).says(&["^0.2.0", HOST]);

@@ -5,8 +5,9 @@ use std::fmt;
 use std::path::PathBuf;
 
 use base::{Code, Result, files, problem, text};
+use bundle::manifest::host_mismatch;
 use layers::{Dialect, yaml};
-use resolver::Version;
+use resolver::{Range, Version};
 use runtime::{Behaviour, NodeNeed};
 use serde::{Deserialize, Serialize};
 
@@ -137,14 +138,28 @@ impl Host {
 
     /// Why a package does not accept this host, if it does not.
     pub fn mismatch(&self, manifest: &resolver::Manifest) -> Option<String> {
-        let engines_decide = self.behaviour().engines_decide;
-        let needed = bundle::manifest::host_mismatch(
-            manifest.peers(),
-            manifest.engine("dsh"),
-            &self.version,
-            engines_decide,
-        )?;
-        Some(format!("needs {needed}, and the host is {}", self.version))
+        let behaviour = self.behaviour();
+        let rejection = |version: &Version| {
+            host_mismatch(manifest.peers(), manifest.engine("dsh"), version, behaviour.engines_decide)
+        };
+        let needed = rejection(&self.version)?;
+        // A host that enforces nothing may pass for the release that it leads to.
+        let is_near_enough = !behaviour.skips_bundles && rejection(&self.release()).is_none();
+        (!is_near_enough).then(|| format!("needs {needed}, and the host is {}", self.version))
+    }
+
+    /// Why another version of a package would be better: a mismatch, or a range that only its author enforces.
+    pub fn misfit(&self, manifest: &resolver::Manifest) -> Option<String> {
+        self.mismatch(manifest).or_else(|| {
+            let range = manifest.intended_hosts()?;
+            let parsed = Range::parse(range)?;
+            let fits = parsed.matches_prerelease(&self.version) || parsed.matches_prerelease(&self.release());
+            (!fits).then(|| format!("is for dsh {range}, and the host is {}", self.version))
+        })
+    }
+
+    fn release(&self) -> Version {
+        Version { pre_release: Default::default(), ..self.version.clone() }
     }
 
     /// A file whose change makes this another host: the manifest of a checkout.

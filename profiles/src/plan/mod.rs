@@ -12,6 +12,7 @@ mod host;
 mod intent;
 mod locking;
 mod present;
+mod releases;
 mod rescue;
 mod resolve;
 mod review;

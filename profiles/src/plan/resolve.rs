@@ -10,9 +10,10 @@ use super::change::requirements;
 use super::dependencies::Edited;
 use super::intent::Edit;
 use super::present::Present;
+use super::releases;
 use crate::lockfile::Lock;
+use crate::pnpm;
 use crate::snapshot::Snapshot;
-use crate::{pnpm, releases};
 
 pub struct Resolved {
     pub graph: Graph,
@@ -42,7 +43,7 @@ pub fn graph(
     let (roots, overrides) = requirements(files, |spec| fetcher.without_credentials(spec))?;
     let exemptions = files.exemptions().unwrap_or_default();
     let mismatch = |name: &str, version: &Version, manifest: &resolver::Manifest| {
-        if exemptions.allows(name, version, &host.version) { None } else { host.mismatch(manifest) }
+        if exemptions.allows(name, version, &host.version) { None } else { host.misfit(manifest) }
     };
     let request = Request {
         roots,

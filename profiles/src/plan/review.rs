@@ -128,7 +128,7 @@ impl Old {
         let (old, mut new): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|it| known.contains(&identity(it)));
         if old.iter().any(Finding::is_error) {
-            let broken = problem!("profile {} has errors from before this change", self.view.profile.name);
+            let broken = problem!("profile {} has errors from before this change", self.view.profile);
             new.push(broken.code(Code::CheckFailed).remedy(Remedy::SeeFindings).warning());
         }
         new

@@ -11,6 +11,7 @@ use resolver::Source;
 
 use super::change::Change;
 use super::present::Present;
+use super::releases;
 use super::rescue::{Rescue, Rescued};
 use super::resolve::Resolved;
 use crate::names::{FIXED, PATCH, is_managed};
@@ -18,7 +19,7 @@ use crate::snapshot::Snapshot;
 use crate::stack::{Origin, Stack};
 use crate::state::State;
 use crate::view::View;
-use crate::{pnpm, releases, strays};
+use crate::{pnpm, strays};
 
 pub struct Staged {
     /// The profile's folder as it will be.

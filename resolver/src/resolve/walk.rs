@@ -253,7 +253,8 @@ impl<'a> Walk<'a> {
     }
 
     fn detail(&self, need: &Need, name: &str) -> Detail {
-        let full = need.kind.is_optional() || self.request.policy.needs_times(name);
+        let may_be_plugin = need.parent.is_none() && self.request.policy.misfit.is_some();
+        let full = may_be_plugin || need.kind.is_optional() || self.request.policy.needs_times(name);
         if full { Detail::Full } else { Detail::Abbreviated }
     }
 

@@ -77,7 +77,7 @@ fn in_registry(
     let Some(packument) = registry.packument(&package.name, detail, Freshness::Fresh)? else {
         return Ok(None);
     };
-    let mismatch = |manifest: &resolver::Manifest| view.host.as_ref()?.mismatch(manifest);
+    let mismatch = |manifest: &resolver::Manifest| view.host.as_ref()?.misfit(manifest);
     let policy = Policy { minimum_age, misfit: Some(&|_, _, manifest| mismatch(manifest)), as_of: None };
     let current = package.version.clone();
     let wanted = policy.best(&packument, &selector).unwrap_or(current.clone());

@@ -102,7 +102,7 @@ fn versions(plan: &Plan, name: &str) -> Result<Vec<OfferedVersion>> {
         newest_first
             .map(|version| OfferedVersion {
                 version: version.clone(),
-                misfit: packument.manifest(version).and_then(|manifest| plan.host.mismatch(&manifest)),
+                misfit: packument.manifest(version).and_then(|manifest| plan.host.misfit(&manifest)),
             })
             .collect()
     };

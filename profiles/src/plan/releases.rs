@@ -53,7 +53,7 @@ pub fn fitting_versions(old: &Graph, new: &Graph, host: &Host, sources: &Package
     let note = |package: &Package| {
         let releases = sources.consulted(&package.name)?;
         let fits =
-            |version: &Version| releases.manifest(version).is_some_and(|it| host.mismatch(&it).is_none());
+            |version: &Version| releases.manifest(version).is_some_and(|it| host.misfit(&it).is_none());
         if fits(&package.version) {
             return None;
         }
