@@ -124,7 +124,10 @@ fn the_path_that_a_build_script_saw_leads_to_the_package_after_the_commit() {
     add(&sandbox, Package::bundle("other", "1.0.0"));
     sandbox.run("store prune").ok();
     let seen = PathBuf::from(sandbox.read(sandbox.web("node_modules/memo/where.txt")));
-    assert_eq!(seen.canonicalize().unwrap(), sandbox.web("node_modules/memo").canonicalize().unwrap());
+    assert_eq!(
+        base::files::real(&seen).unwrap(),
+        base::files::real(sandbox.web("node_modules/memo")).unwrap()
+    );
 }
 
 /// Runs dshpin in a user namespace of its own, where it owns the sandbox. As `root` it may mount, and

@@ -105,7 +105,7 @@ impl CommandLine {
             start.ancestors().find(|folder| folder.join("package.json").exists()).map(Path::to_owned)
         };
         !self.is_on("global")
-            && nearest().is_some_and(|nearest| project.canonicalize().is_ok_and(|own| own == nearest))
+            && nearest().is_some_and(|nearest| files::real(&project).is_ok_and(|own| own == nearest))
     }
 
     pub fn wants_events(&self) -> bool {

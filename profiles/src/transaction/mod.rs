@@ -93,7 +93,8 @@ impl Transaction {
         }
         if is_lasting {
             profile.context.store.register_home(&profile.context.home)?;
-            profile.register()?;
+            // Some drives have no links. Only a boot cannot do without this one, and it says so.
+            _ = profile.register();
             // Together they wait for the disk about once.
             parallel::map_on(written.len(), &written, fs_err::File::sync_all)
                 .into_iter()

@@ -85,7 +85,7 @@ pub fn settings(home: &Path, secrets: &mut Secrets, copy: &Profile, root: &Path)
 /// Makes copies of the linked folders on the way to `name`, since a write would go through them.
 fn unlink_folders(dir: &Path, name: &str, is_wanted: &dyn Fn(&str) -> bool) -> Result<()> {
     for folder in name.match_indices('/').map(|(at, _)| dir.join(&name[..at])).filter(|it| it.is_symlink()) {
-        let target = fs_err::canonicalize(&folder)?;
+        let target = files::real(&folder)?;
         files::remove(&folder)?;
         files::copy_folder(&target, &folder, is_wanted)?;
     }

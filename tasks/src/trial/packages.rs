@@ -56,7 +56,11 @@ impl Lender<'_> {
         let changes_within =
             self.view.disk.mounts().any(|(path, _)| path != logical && path.starts_with(logical));
         if from.is_symlink() || logical.ends_with(".bin") || (as_links && !changes_within) {
-            return Ok(platform::link_folder(&files::real(&from)?, to)?);
+            let linked = platform::link_folder(&files::real(&from)?, to);
+            // Some drives have no links. A copy does as well, unless the folder is the user's own.
+            if linked.is_ok() || from.is_symlink() {
+                return Ok(linked?);
+            }
         }
         files::copy_folder(&from, to, &|name| name != "node_modules")?;
         self.folder(&logical.join("node_modules"), &to.join("node_modules"), false)
