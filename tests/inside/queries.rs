@@ -17,7 +17,7 @@ fn queries_get_the_answers_that_pnpm_gives() {
     sandbox.publish(Package::bundle("a", "2.0.0-rc.1").tagged("next"));
     let mut host = Booted::web(&sandbox);
     let pnpm = |line: &str| {
-        let mut command = sandbox.program(real_pnpm().join("pnpm"));
+        let mut command = sandbox.program(real_pnpm().join(tools::PNPM));
         command.args(line.split_whitespace()).current_dir(sandbox.web("")).finish()
     };
 

@@ -101,11 +101,11 @@ impl CommandLine {
     /// Whether pnpm would work on the project in a folder: the nearest one with a package.json.
     pub fn is_for(&self, project: &Path) -> bool {
         let nearest = || {
-            let start = self.folder()?.canonicalize().ok()?;
+            let start = files::real(self.folder()?).ok()?;
             start.ancestors().find(|folder| folder.join("package.json").exists()).map(Path::to_owned)
         };
         !self.is_on("global")
-            && nearest().is_some_and(|nearest| files::real(&project).is_ok_and(|own| own == nearest))
+            && nearest().is_some_and(|nearest| files::real(project).is_ok_and(|own| own == nearest))
     }
 
     pub fn wants_events(&self) -> bool {
