@@ -183,6 +183,7 @@ pub fn absolute(path: impl AsRef<Path>) -> io::Result<PathBuf> {
 
 /// A path with every link followed, as Node's `realpath` gives it.
 pub fn real(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    #[expect(clippy::disallowed_methods)]
     fs_err::canonicalize(path.as_ref()).map(platform::plain)
 }
 

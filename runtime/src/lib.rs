@@ -13,5 +13,5 @@ pub use host::{
     RowReport, RowStatus, SettingsImport, StandIn, ToolCall, UnknownKey, is_needed_variable,
 };
 pub use node::{Node, NodeNeed};
-pub use process::{hand_over, stop};
+pub use process::{hand_over, spawn, stop};
 pub use scripts::{Script, install_scripts, restore_native_helpers, run_script};

@@ -201,7 +201,7 @@ fn digest(state: &State, view: &View, one_offs: &[PathBuf]) -> String {
 }
 
 fn same_file(a: &Path, b: &Path) -> bool {
-    a.file_name() == b.file_name() && a.canonicalize().ok() == b.canonicalize().ok()
+    a.file_name() == b.file_name() && files::real(a).ok() == files::real(b).ok()
 }
 
 /// `--patch` files that can be read again and again: each pipe is saved as a private file.

@@ -107,7 +107,7 @@ impl Supervisor<'_> {
             if self.trial.is_some() {
                 launch.isolate(&mut command)?;
             }
-            return Tidy::new(|| Ok(DshHost(command.spawn()?))).map(Running::Dsh);
+            return Tidy::new(|| Ok(DshHost(runtime::spawn(&mut command)?))).map(Running::Dsh);
         }
         if let Some(argument) = self.options.app_args.first() {
             return Err(problem!("the minimal host has no app to take {argument:?}")
