@@ -10,6 +10,7 @@ fn the_transcript_runs_as_written() {
     for page in ["README.md", "README.zh.md"] {
         let mut sandbox = Sandbox::mirroring();
         sandbox.store = tools::cache().join("store");
+        sandbox.write(".gitconfig", "[user]\nname = test\nemail = test@example.com\n");
         base::files::copy_folder(&fixture(""), &sandbox.root.join("fixtures"), &|_| true).unwrap();
         Guide::read(page).replace("$ dshpin run --locked", UNTIL_IT_SERVES).run(&sandbox);
     }

@@ -108,8 +108,7 @@ pub(crate) fn launch(view: &View, host: &Host, options: &BootOptions) -> Result<
 
 /// The last check's record, if nothing that it read has changed.
 fn passed_before(profile: &Profile, options: &BootOptions) -> Option<(Host, View, Record)> {
-    let state =
-        State::current(profile).filter(|state| !options.locked || state.layers_are_locked(profile))?;
+    let state = State::in_step(profile, options.locked)?;
     let view = open::on(profile, &state.host).ok()?;
     let record = Record::read(profile)?;
     let is_same = record.digest == digest(&state, &view, &options.patches)
