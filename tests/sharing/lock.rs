@@ -21,7 +21,10 @@ fn assert_reproduces(sandbox: &Sandbox) -> Sandbox {
     }
     let [ours, theirs] = [sandbox, &other].map(|machine| {
         let state = machine.read_json(machine.web("node_modules/.dshpin-state.json"));
-        Sandbox::files_in(state["host"]["dir"].as_str().unwrap().as_ref())
+        let mut files = Sandbox::files_in(state["host"]["dir"].as_str().unwrap().as_ref());
+        // Each machine builds that for its own Node, after a boot.
+        files.retain(|path, _| !path.starts_with("boot-cache"));
+        files
     });
     assert!(!ours.is_empty() && ours == theirs, "the hosts differ");
     other
