@@ -134,9 +134,11 @@ fn without_isolation_the_home_has_a_say_and_locked_names_it() {
 fn a_trial_sees_the_agent_that_a_boot_does() {
     let first = project();
     let (other, shop) = (colleague(&first), first.root.join("shop"));
-    assert_is_the_projects(&report(
-        &mut other.command("try --profile ./ -- --no-open").current_dir(&shop).start(),
-    ));
+    let mut trying = other.command("try --profile ./ -- --no-open").current_dir(&shop).start();
+    assert_is_the_projects(&report(&mut trying));
+    // A kill would leave its host running.
+    #[cfg(unix)]
+    trying.signal("TERM");
 
     let source = "export const inject = ['agentDefaultModel', 'settings'];\nexport async function apply(ctx) {\n  \
         await new Promise(setImmediate);\n  throw new Error(ctx.agentDefaultModel.currentSelection().model);\n}\n";
