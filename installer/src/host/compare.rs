@@ -5,12 +5,10 @@ use std::path::PathBuf;
 use base::{Problem, Result, files, parallel};
 use resolver::{Placement, Platform};
 
-use super::DSH;
-use super::installed::{Host, INFO_FILE, PIN_FILE};
+use super::installed::{Host, INFO_FILE};
 use crate::context::Context;
 use crate::fetch::Fetcher;
 use crate::flushed::FlushMark;
-use crate::folders::has_content;
 use crate::slim::host_needs;
 
 #[derive(Default)]
@@ -28,14 +26,7 @@ impl Host {
 
     /// Whether it can be used without comparing its files first.
     pub fn is_sound(&self, context: &Context) -> bool {
-        self.looks_whole() && (self.is_checkout() || self.flush_mark(context).holds())
-    }
-
-    /// Whether the store has it, and the files that every command reads are not empty.
-    pub(super) fn looks_whole(&self) -> bool {
-        let is_emptied =
-            self.modules().join(DSH).join("lib/bin.js").metadata().is_ok_and(|found| found.len() == 0);
-        !is_emptied && [INFO_FILE, PIN_FILE].iter().all(|name| has_content(&self.dir.join(name)))
+        self.is_installed() && (self.is_checkout() || self.flush_mark(context).holds())
     }
 }
 

@@ -87,7 +87,7 @@ impl Hosts<'_> {
         self.context.reporter.progress(&format!("checking the files of host {host}"), 0, 0);
         let damage =
             self.compare(host).map_or(Some(host.dir.clone()), |found| found.differing.into_iter().next());
-        if damage.is_none() && host.looks_whole() {
+        if damage.is_none() && host.is_installed() {
             host.flush_mark(self.context).set();
             return true;
         }
@@ -232,7 +232,7 @@ impl Hosts<'_> {
         fs_err::write(whole.join(INFO_FILE), serde_json::json!(info).to_string())?;
         fs_err::create_dir_all(self.context.store.hosts())?;
         let host = Host { kind: pin.kind, version: info.version, dir };
-        if Host::open(host.dir.clone()).is_none() || !host.looks_whole() {
+        if Host::open(host.dir.clone()).is_none() || !host.is_installed() {
             trash::discard(self.context, &host.dir)?;
             files::rename(&whole, &host.dir)?;
             host.flush_mark(self.context).set();

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pin::{DSH, HostKind, HostPin};
 use crate::context::Context;
+use crate::folders::has_content;
 
 /// In a host's folder: its section of the lockfile, and what it is.
 pub const PIN_FILE: &str = "host.yml";
@@ -55,8 +56,11 @@ impl Host {
         Some(Self { kind: info.kind, version: info.version, dir })
     }
 
+    /// Whether the store has it, and the files that every command reads are not empty.
     pub fn is_installed(&self) -> bool {
-        self.dir.join(INFO_FILE).exists()
+        let is_emptied =
+            self.modules().join(DSH).join("lib/bin.js").metadata().is_ok_and(|found| found.len() == 0);
+        !is_emptied && [INFO_FILE, PIN_FILE].iter().all(|name| has_content(&self.dir.join(name)))
     }
 
     pub fn modules(&self) -> PathBuf {

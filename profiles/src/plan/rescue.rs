@@ -42,8 +42,11 @@ pub struct Rescued {
 impl Rescued {
     /// Keeps the folders in which a running plugin has written since the plan, as it may during a trial.
     pub fn catch_up(&mut self, profile: &Profile) -> io::Result<()> {
-        for (folder, nested, seen) in &self.seen {
-            let late = files_where(folder, nested, |file| Ok(file.metadata()?.modified()? > *seen))?;
+        let written = parallel::map(&self.seen, |(folder, nested, seen)| {
+            files_where(folder, nested, |file| Ok(file.metadata()?.modified()? > *seen))
+        });
+        for ((folder, nested, _), late) in self.seen.iter().zip(written) {
+            let late = late?;
             if !late.is_empty() {
                 let leaving = Leaving::new(profile, folder, nested, String::new(), Vec::new(), 0, true)?;
                 let problem = problem!("files were written here during the change: {}", some_of(&late));

@@ -35,7 +35,7 @@ pub fn own_files(change: &mut Change, files: &Snapshot) -> Result<Files> {
     let (mut disk, dir) = (Files::default(), &change.profile.dir);
     for name in copied_names(change) {
         let from = change.intent.folder.as_deref().unwrap_or(dir);
-        copy_entry(&from.join(&name), &change.stage.join(&name))?;
+        copy_users_entry(&from.join(&name), &change.stage.join(&name))?;
         disk.mount(dir.join(&name), Some(change.stage.join(&name)));
     }
     for (name, content) in files.files.iter().filter(|(name, _)| !FIXED.contains(&name.as_str())) {
@@ -59,7 +59,7 @@ fn copied_names(change: &Change) -> Vec<String> {
 }
 
 /// A link to a folder stays a link.
-fn copy_entry(from: &Path, to: &Path) -> std::io::Result<()> {
+fn copy_users_entry(from: &Path, to: &Path) -> std::io::Result<()> {
     fs_err::create_dir_all(to.parent().unwrap_or(to))?;
     match (from.is_dir(), from.is_symlink()) {
         (true, true) => base::platform::link_folder(&files::real(from)?, to),
