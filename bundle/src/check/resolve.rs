@@ -162,7 +162,8 @@ impl Resolver {
         };
         let hint = "write a package name, a relative path or a file:// URL";
         let path = path.ok_or_else(|| broken("Node loads no such URL", hint))?;
-        if !specifier.ends_with('/')
+        // On Windows, Node drops a final slash before it looks for the file.
+        if (cfg!(windows) || !specifier.ends_with('/'))
             && let Some(file) = self.disk.file(&path)
         {
             return Ok(Resolved::Own(file));
