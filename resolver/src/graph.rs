@@ -5,6 +5,7 @@ use std::fmt;
 
 use base::{Problem, Result, platform};
 
+use crate::range::parse_version;
 use crate::{GitRef, Overrides, Spec, Version};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -85,6 +86,11 @@ impl Package {
             bundled: Vec::new(),
             edges: BTreeMap::new(),
         }
+    }
+
+    /// Whether a package.json's `version` is this package's, however it is spelt.
+    pub fn has_version(&self, text: Option<&str>) -> bool {
+        text.and_then(parse_version).is_some_and(|version| version == self.version)
     }
 
     /// `name@version`, or `name@source` for what no registry serves.

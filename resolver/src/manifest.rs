@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::range::parse_version;
 use crate::{Edge, EdgeKind, Package, Source, Version, is_valid_name};
 
 /// Each algorithm with the length of its digests, strongest first.
@@ -27,7 +28,7 @@ impl Manifest {
     }
 
     pub fn version(&self) -> Option<Version> {
-        Version::parse(self.field("version").as_str()?).ok()
+        parse_version(self.field("version").as_str()?)
     }
 
     pub fn peers(&self) -> impl Iterator<Item = (&str, &str)> {

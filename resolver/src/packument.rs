@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::ops::Range;
-use std::str::FromStr;
 
 use base::text;
 use jiff::Timestamp;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::range::parse_version;
 use crate::{Manifest, Version};
 
 #[derive(Debug)]
@@ -78,19 +78,25 @@ impl Packument {
         reader.end()?;
         let times = document.entries("time");
         let release = |(version, manifest): (&Cow<str>, &&RawValue)| {
-            let published = times.get(version).and_then(|time| quoted(time));
+            let published = times.get(version).and_then(|time| quoted(time).parse().ok());
             let start = manifest.get().as_ptr().addr() - json.as_ptr().addr();
             Some(Release {
-                version: Version::parse(version).ok()?,
+                version: parse_version(version)?,
                 published,
                 manifest: start..start + manifest.get().len(),
             })
         };
         let mut releases: Vec<_> = document.versions.iter().filter_map(release).collect();
-        releases.sort_unstable_by(|a, b| a.version.cmp_build(&b.version));
+        // Of two spellings of one version, the later in the document counts.
+        releases.sort_unstable_by(|a, b| {
+            a.version.cmp_build(&b.version).then(b.manifest.start.cmp(&a.manifest.start))
+        });
+        releases.dedup_by(|a, b| a.version.cmp_build(&b.version).is_eq());
         let tags = document.entries("dist-tags").into_iter();
-        let tags = tags.filter_map(|(tag, version)| Some((tag.into_owned(), quoted(version)?))).collect();
-        let modified = document.others.get("modified").and_then(|time| quoted(time));
+        let tags = tags
+            .filter_map(|(tag, version)| Some((tag.into_owned(), parse_version(quoted(version))?)))
+            .collect();
+        let modified = document.others.get("modified").and_then(|time| quoted(time).parse().ok());
         let mut packument =
             Self { name: name.to_owned(), registry: registry.to_owned(), tags, modified, releases, json };
         packument.mend_tags();
@@ -134,6 +140,6 @@ impl Packument {
     }
 }
 
-fn quoted<T: FromStr>(string: &RawValue) -> Option<T> {
-    string.get().trim_matches('"').parse().ok()
+fn quoted(string: &RawValue) -> &str {
+    string.get().trim_matches('"')
 }

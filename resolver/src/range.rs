@@ -54,6 +54,11 @@ fn parse_as_npm(text: &str) -> Option<js_semver::Range> {
     js_semver::Range::parse(&words.join(" ")).ok()
 }
 
+/// A package's version, which npm also reads in loose forms such as `=1.0.0` and `1.0.0beta`.
+pub(crate) fn parse_version(text: &str) -> Option<Version> {
+    Version::parse(text).or_else(|_| Version::parse(&tighten(text.trim_start_matches(['=', 'v', ' '])))).ok()
+}
+
 /// Old packages use npm's loose forms: `1.0.0beta` with no hyphen, and `1.02.0`.
 fn tighten(text: &str) -> String {
     let tighten_word = |word: &str| {

@@ -1,8 +1,8 @@
 //! Verified tarballs, unpacked hosts and the layout of node_modules.
 
+mod archive;
 mod bins;
 mod integrity;
-mod meter;
 #[cfg(windows)]
 mod shim;
 mod tarballs;
@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 
 use base::{Result, files, platform};
 
+pub use crate::archive::{Archive, Entry};
 pub use crate::bins::link_bins;
 pub use crate::integrity::Integrity;
-pub use crate::meter::Meter;
 pub use crate::tarballs::MAX_TARBALL_BYTES;
 pub use crate::unpack::{compare, differences, read_manifest, unpack, unpack_only};
 

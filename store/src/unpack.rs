@@ -1,5 +1,6 @@
 //! Reading package tarballs. Like npm, this drops the first folder of every path and takes only
-//! plain files, so no link can lead a later entry outside.
+//! plain files, so no link can lead a later entry outside. Like pnpm, it leaves out a file that has
+//! the name of a folder with files in it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use base::{Code, Problem, Remedy, Result, files, platform, problem, text};
 use flate2::bufread::MultiGzDecoder;
 
-use crate::Meter;
+use crate::Archive;
 
 const MAX_UNPACKED_BYTES: u64 = 2 << 30;
 const MAX_ENTRIES: u64 = 250_000;
@@ -39,16 +40,31 @@ pub fn unpack_only(tarball: &Path, folder: &Path, is_wanted: impl Fn(&str) -> bo
         }
         let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
         if !made.contains(parent) {
-            fs_err::create_dir_all(folder.join(parent))?;
+            make_folder(folder, parent)?;
             made.insert(parent.to_owned());
         }
         let target = folder.join(path);
         let written = platform::create_with_mode(&target, if executable { 0o777 } else { 0o666 })
             .and_then(|mut file| content.chunks(|chunk| file.write_all(chunk)));
-        written.map_err(|error| {
-            io::Error::new(error.kind(), format!("failed to write {}: {error}", target.display()))
-        })?;
-        Ok(ControlFlow::Continue(()))
+        match written {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                Err(damaged("it ends in the middle of a file"))
+            }
+            Err(error) if !target.is_dir() => {
+                Err(io::Error::new(error.kind(), format!("failed to write {}: {error}", target.display()))
+                    .into())
+            }
+            _ => Ok(ControlFlow::Continue(())),
+        }
+    })
+}
+
+/// Makes the folder `path` below `top`, in place of any file that is in its way.
+fn make_folder(top: &Path, path: &str) -> io::Result<()> {
+    fs_err::create_dir_all(top.join(path)).or_else(|error| {
+        let file = Path::new(path).ancestors().map(|above| top.join(above)).find(|above| above.is_file());
+        fs_err::remove_file(file.ok_or(error)?)?;
+        fs_err::create_dir_all(top.join(path))
     })
 }
 
@@ -88,7 +104,12 @@ pub fn compare(tarball: &Path, folder: &Path) -> Result<BTreeMap<PathBuf, bool>>
         same.insert(folder.join(path), equal && on_disk.is_some_and(|bytes| bytes.len() == offset));
         Ok(ControlFlow::Continue(()))
     })?;
-    Ok(same)
+    let folders: HashSet<_> = same.keys().flat_map(|file| file.ancestors().skip(1)).collect();
+    Ok(same
+        .iter()
+        .filter(|(file, _)| !folders.contains(file.as_path()))
+        .map(|(file, same)| (file.clone(), *same))
+        .collect())
 }
 
 /// One file's bytes, as they should be installed.
@@ -133,13 +154,12 @@ fn each_file(
     } else {
         Box::new(file)
     };
-    let meter = Meter::default();
-    let mut archive = meter.archive(BufReader::with_capacity(BUFFER_BYTES, plain));
+    let mut archive = Archive::new(BufReader::with_capacity(BUFFER_BYTES, plain));
     let (mut buffer, mut total) = (Vec::new(), 0u64);
 
-    for (index, entry) in (0..).zip(archive.entries().map_err(damaged)?) {
-        let mut entry = entry.map_err(damaged)?;
-        let size = entry.size();
+    for index in 0.. {
+        let Some(mut entry) = archive.next_entry().map_err(damaged)? else { break };
+        let size = entry.size;
         total = total.saturating_add(size);
         if total > MAX_UNPACKED_BYTES || index == MAX_ENTRIES {
             return Err(damaged(format!(
@@ -147,14 +167,11 @@ fn each_file(
                 MAX_UNPACKED_BYTES >> 30
             )));
         }
-        meter.allow(size);
-        let header = entry.header();
-        let is_file = header.entry_type().is_file() || header.entry_type().is_contiguous();
-        let executable = header.mode().is_ok_and(|mode| mode & 0o111 != 0);
-        let Some(path) = inner_path(&String::from_utf8_lossy(&entry.path_bytes()))?.filter(|_| is_file)
-        else {
+        let Some(path) = inner_path(&entry.path)? else { continue };
+        if !entry.kind.is_file() && !entry.kind.is_contiguous() {
             continue;
-        };
+        }
+        let executable = entry.mode.is_some_and(|mode| mode & 0o111 != 0);
         let is_manifest = path.rsplit('/').next() == Some("package.json");
         if is_manifest && size > files::MAX_FILE_BYTES {
             return Err(damaged(format!("{path} is too large")));
@@ -172,19 +189,22 @@ fn each_file(
     Ok(())
 }
 
-/// `None` for a folder or the top level itself.
+/// `None` for the top level itself, and for a path such as `a/../b`, which npm leaves out too.
 fn inner_path(name: &str) -> Result<Option<String>> {
     if name.len() > MAX_PATH_BYTES {
         return Err(damaged(format!("the path `{name:.60}...` is over {MAX_PATH_BYTES} bytes long")));
     }
     let segments: Vec<_> =
         name.split(['/', '\\']).filter(|part| !part.is_empty()).skip(1).filter(|part| *part != ".").collect();
-    if name.starts_with("..")
-        || segments.iter().any(|part| *part == ".." || (cfg!(windows) && part.contains(':')))
-    {
+    let depth = segments.iter().try_fold(0u32, |depth, part| match *part {
+        ".." => depth.checked_sub(1),
+        _ if cfg!(windows) && part.contains(':') => None,
+        _ => Some(depth + 1),
+    });
+    if name.starts_with("..") || depth.is_none() {
         return Err(damaged(format!("`{name}` leads outside the package")));
     }
-    Ok((!segments.is_empty() && !name.ends_with('/')).then(|| segments.join("/")))
+    Ok((!segments.is_empty() && !segments.contains(&"..")).then(|| segments.join("/")))
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Problem {

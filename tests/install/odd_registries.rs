@@ -61,6 +61,25 @@ fn tags_times_and_digests_may_be_missing_or_of_any_type() {
 }
 
 #[test]
+fn a_version_may_be_spelt_loosely() {
+    for (loose, strict) in
+        [("1.0.0beta", "1.0.0-beta"), ("v1.0.0", "1.0.0"), ("=1.0.0", "1.0.0"), ("1.02.0", "1.2.0")]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.publish(Package::bundle("old", loose));
+        sandbox.plugin("add old").ok().says(&[&format!("+ old {strict}")]);
+        sandbox.run("lock --check").ok();
+        // The lockfile alone leads to the tarball, whose address has the loose spelling.
+        for folder in [sandbox.web("node_modules"), sandbox.store.clone()] {
+            std::fs::remove_dir_all(folder).unwrap();
+        }
+        sandbox.plugin("install --frozen-lockfile").ok();
+        assert_eq!(sandbox.installed("old").unwrap(), loose);
+        sandbox.plugin("remove old").ok().omits("kept");
+    }
+}
+
+#[test]
 fn what_javascript_parses_is_json_in_a_document_and_in_a_package() {
     let sandbox = Sandbox::new();
     for (number, fields) in ODD_FIELDS.into_iter().enumerate() {

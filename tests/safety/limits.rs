@@ -1,6 +1,7 @@
 //! Input past a limit, and paths that would leave their folder.
 
 use std::io::Write;
+use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -59,9 +60,53 @@ fn a_tarball_with_too_many_bytes_or_files_is_refused() {
 }
 
 #[test]
+fn a_malformed_tarball_gives_the_files_that_npm_or_pnpm_installs() {
+    let sandbox = with_profile();
+    let blank_size = |filler: u8| {
+        let mut blank = tar::Header::from_byte_slice(&file("package/a", "")).clone();
+        blank.as_old_mut().size.fill(filler);
+        blank.set_cksum();
+        blank.as_bytes().to_vec()
+    };
+    let folder = |size| header("package/folder/", EntryType::Directory, size, "");
+    let long = "long/".repeat(30) + "a";
+    let pax = file("", &format!("{} path=package/{long}\n", long.len() + 18));
+    let pax = [&header("pax", EntryType::XHeader, long.len() as u64 + 18, ""), &pax[512..]].concat();
+    let cases: [(Vec<Vec<u8>>, &[&str]); 9] = [
+        (vec![blank_size(b' ')], &["a"]),
+        (vec![blank_size(0)], &["a"]),
+        (vec![folder(4096)], &[]),
+        (vec![folder(1024), vec![b'x'; 512], vec![0; 512]], &[]),
+        (vec![file("package/a", "1"), file("package/a/b/c", "2")], &["a/b/c"]),
+        (vec![file("package/a/b/c", "2"), file("package/a", "1")], &["a/b/c"]),
+        (vec![file("package/a/../b", "1")], &[]),
+        (vec![pax, file("package/short", "1")], &[&long]),
+        (vec![], &[]),
+    ];
+    for (entries, expected) in cases {
+        let short_end = vec![0; 100];
+        write_tarball(&sandbox, &gzip(&[entries.concat(), file("package/z", "z"), short_end].concat()));
+        sandbox.run(ADD).ok();
+        let found: Vec<_> = Sandbox::files_in(&sandbox.web("node_modules/odd")).into_keys().collect();
+        assert_eq!(
+            found,
+            [expected, &["package.json", "z"]].concat().iter().map(Path::new).collect::<Vec<_>>()
+        );
+        sandbox.run("store verify").ok();
+        sandbox.plugin("remove odd").ok().omits("kept");
+    }
+    for cut in [200, 700] {
+        write_tarball(&sandbox, &gzip(&file("package/a", &"a".repeat(900))[..cut]));
+        sandbox.refuses(ADD).says(&["cannot be unpacked"]);
+    }
+}
+
+#[test]
 fn paths_and_links_in_a_tarball_stay_in_its_folder() {
     let sandbox = with_profile();
-    for name in ["package/../../../../outside", "package/..\\..\\outside", "../outside"] {
+    for name in
+        ["package/../../../../outside", "package/..\\..\\outside", "../outside", "package/a/../../outside"]
+    {
         write_tarball(&sandbox, &gzip(&file(name, "x")));
         sandbox.refuses(ADD).says(&["outside the package"]);
     }

@@ -101,11 +101,10 @@ impl History {
                 .in_file(&file)
                 .hint("delete it")
         };
-        let mut archive = tar::Archive::new(std::io::BufReader::new(fs_err::File::open(&file)?));
-        let mut entries = archive.entries()?;
+        let mut archive = store::Archive::new(std::io::BufReader::new(fs_err::File::open(&file)?));
         let mut about = Vec::new();
         std::io::copy(
-            &mut entries.next().ok_or_else(|| damaged(&"it is empty"))?.map_err(|e| damaged(&e))?,
+            &mut archive.next_entry().map_err(|e| damaged(&e))?.ok_or_else(|| damaged(&"it is empty"))?,
             &mut about,
         )?;
         let entry: Entry = text::parse_json(&about, &file)?;
@@ -124,10 +123,8 @@ impl History {
         {
             snapshot.set(name, fs_err::read(self.dir.join(stored)).map_err(|error| damaged(&error))?);
         }
-        for member in entries {
-            let mut member = member.map_err(|error| damaged(&error))?;
-            let path = String::from_utf8_lossy(&member.path_bytes()).into_owned();
-            snapshot.take_entry(&path, &mut member)?;
+        while let Some(mut member) = archive.next_entry().map_err(|error| damaged(&error))? {
+            snapshot.take_entry(&mut member)?;
         }
         Ok((entry, snapshot))
     }

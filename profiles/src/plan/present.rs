@@ -44,8 +44,7 @@ impl<'a> Present<'a> {
         };
         let is_it = |package: &&Package| {
             manifest.name() == Some(&package.name)
-                && (package.source != Source::Registry
-                    || manifest.version() == Some(&package.version.to_string()))
+                && (package.source != Source::Registry || package.has_version(manifest.version()))
         };
         self.graph.root(path).into_iter().chain(self.graph.packages.values()).find(is_it)
     }

@@ -47,7 +47,7 @@ pub fn copies(profile: &Path, pins: &Graph) -> BTreeMap<String, PathBuf> {
             {
                 // Only pnpm's lockfile vouches for the commit or tarball that a folder came from.
                 let is_it = match package.source {
-                    Source::Registry => manifest.version() == Some(&package.version.to_string()),
+                    Source::Registry => package.has_version(manifest.version()),
                     _ => has_run(profile),
                 };
                 if is_it {

@@ -179,18 +179,19 @@ impl Snapshot {
     }
 
     /// Takes an archive's entry if it is one of a snapshot's files.
-    pub fn take_entry(&mut self, path: &str, entry: &mut tar::Entry<impl Read>) -> Result<()> {
+    pub fn take_entry(&mut self, entry: &mut store::Entry) -> Result<()> {
+        let path = entry.path.clone();
         let Some(name) = path.strip_prefix("profile/") else { return Ok(()) };
         let held: u64 = self.files.values().map(|bytes| bytes.len() as u64).sum();
         let limit = if is_tarball(name) { store::MAX_TARBALL_BYTES } else { files::MAX_FILE_BYTES };
-        if !is_inside(name) || entry.size() > limit.min(MAX_TOTAL_BYTES - held) {
+        if !is_inside(name) || entry.size > limit.min(MAX_TOTAL_BYTES - held) {
             let invalid = problem!("the archive's `{name}` is too large or leads outside the profile");
             return Err(invalid.code(Code::InvalidFile).hint("export it again"));
         }
-        let mut bytes = Vec::new();
-        entry.read_to_end(&mut bytes)?;
+        let mut bytes = vec![0; entry.size as usize];
+        entry.read_exact(&mut bytes)?;
         self.set(name, bytes);
-        self.set_mode(name, entry.header().mode().unwrap_or(PLAIN_MODE));
+        self.set_mode(name, entry.mode.unwrap_or(PLAIN_MODE));
         Ok(())
     }
 }

@@ -13,7 +13,7 @@ use flate2::write::GzEncoder;
 use profiles::{Snapshot, append};
 use resolver::{Package, Source};
 use serde::{Deserialize, Serialize};
-use store::{Integrity, Meter, Store};
+use store::{Archive, Integrity, Store};
 
 const FORMAT: u64 = 1;
 const ABOUT: &str = "export.json";
@@ -74,15 +74,12 @@ pub fn read(file: &Path, store: &Store) -> Result<(Snapshot, PackedCommits)> {
             .hint("copy it again, or export it again")
     };
     let (mut files, mut about) = (Snapshot::empty(file), None);
-    let meter = Meter::default();
-    let mut archive = meter.archive(GzDecoder::new(fs_err::File::open(file)?));
-    for entry in archive.entries()? {
-        let mut entry = entry.map_err(|error| damaged(&error))?;
-        meter.allow(entry.size());
-        let path = String::from_utf8_lossy(&entry.path_bytes()).trim_start_matches("./").to_owned();
-        let (kind, tarball) =
-            (entry.header().entry_type(), path.strip_prefix("packages/").and_then(Integrity::from_file_name));
-        if kind.is_dir() && entry.size() == 0 {
+    let mut archive = Archive::new(GzDecoder::new(fs_err::File::open(file)?));
+    while let Some(mut entry) = archive.next_entry().map_err(|error| damaged(&error))? {
+        entry.path = entry.path.trim_start_matches("./").to_owned();
+        let path = entry.path.clone();
+        let tarball = path.strip_prefix("packages/").and_then(Integrity::from_file_name);
+        if entry.kind.is_dir() {
             continue;
         } else if path == ABOUT {
             let mut bytes = Vec::new();
@@ -97,12 +94,12 @@ pub fn read(file: &Path, store: &Store) -> Result<(Snapshot, PackedCommits)> {
             about = Some(About::deserialize(json).map_err(|error| damaged(&format!("{ABOUT}: {error}")))?);
         } else if let Some(expected) = tarball {
             store.add_tarball(&mut entry, Some(&expected)).map_err(|problem| damaged(&problem.message))?;
-        } else if !kind.is_file() || !path.starts_with("profile/") {
+        } else if !entry.kind.is_file() || !path.starts_with("profile/") {
             return Err(damaged(&format!("`{path}` does not belong in one")));
         } else if files.files.len() == MAX_PROFILE_FILES {
             return Err(damaged(&format!("it has more than {MAX_PROFILE_FILES} files")));
         } else {
-            files.take_entry(&path, &mut entry).map_err(|problem| damaged(&problem.message))?;
+            files.take_entry(&mut entry).map_err(|problem| damaged(&problem.message))?;
         }
     }
     // The checksum is at the very end.
