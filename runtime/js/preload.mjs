@@ -25,8 +25,8 @@ import { tolerateMarkedManifests, tolerateRacingHosts } from "./tolerance.mjs";
 /** @type {Settings} */
 const settings = JSON.parse(new URL(import.meta.url).searchParams.get("settings") ?? "");
 
-// fork() would hand the flag to the agent's own programs.
-process.execArgv = process.execArgv.filter((flag) => !flag.includes("/preload.mjs?settings="));
+// fork() would hand dshpin's flags to the agent's own programs.
+process.execArgv = process.execArgv.filter((flag) => !/\/preload\.mjs\?settings=|^--min-semi-space-size=/.test(flag));
 
 module.enableCompileCache?.(settings.compileCache);
 installResolver(settings);
@@ -47,4 +47,4 @@ if (isMainThread) {
   if (settings.isSafe) (await import("./safe.mjs")).hideHomePatch(settings.home);
   if (settings.outcome) (await import("./outcome.mjs")).watchOutcome(settings.outcome);
 }
-if (settings.trial) await (await import("./trial.mjs")).beginTrial(settings.trial);
+if (settings.trial) await (await import("./trial.mjs")).beginTrial(settings.trial, settings.bootCache);

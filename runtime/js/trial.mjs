@@ -9,10 +9,13 @@ import { isMainThread } from "node:worker_threads";
  * @property {string[]} lenders
  */
 
-/** @param {Trial} trial */
-export async function beginTrial({ isMinimal, quiet, pageLibrary }) {
+/**
+ * @param {Trial} trial
+ * @param {import("./boot-cache/index.mjs").BootCache | null} bootCache
+ */
+export async function beginTrial({ isMinimal, quiet, pageLibrary }, bootCache) {
   const checkPage =
-    isMainThread && pageLibrary ? (await import("./page/check.mjs")).preparePage(pageLibrary) : undefined;
+    isMainThread && pageLibrary ? (await import("./page/check.mjs")).preparePage(pageLibrary, bootCache) : undefined;
   if (isMainThread) await import("./channel.mjs");
   if (quiet) (await import("./guard/index.mjs")).installGuard(quiet);
   if (isMainThread && !isMinimal) (await import("./probe.mjs")).probe(checkPage);

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use base::{Result, files, text};
-use installer::{Context, Host, Network, install_bundler};
+use installer::{Context, Host, Network, install_bundler, page_library};
 use runtime::{BootCache, Launch};
 use serde::{Deserialize, Serialize};
 use store::FileLock;
@@ -81,5 +81,6 @@ fn build(context: &Context, host: &Host, project: &Path) -> Result<()> {
         settings_import: None,
         only_variables: Some(Vec::new()),
     };
-    cache.build(&launch, || install_bundler(context, project, &home.path().join("bundler")))
+    let bundler = || install_bundler(context, project, &home.path().join("bundler"));
+    cache.build(&launch, bundler, page_library(context, project).ok())
 }

@@ -1,5 +1,6 @@
 // The boot cache: what a boot of the stock web profile loads from the host, ready to run in one file.
 // `record.mjs` watches such a boot, `build.mjs` makes the cache from that, and `use.mjs` boots from it.
+// `page.mjs` keeps the web page's scripts in a second file, for trials.
 
 /** @typedef {{mode: "record" | "warm" | "use", file: string}} BootCache */
 

@@ -18,13 +18,14 @@ const { request } = process.getBuiltinModule("node:http");
 const TIMEOUT_MS = 20_000;
 
 /**
- * Starts loading the DOM library at once, beside the host's own boot.
+ * Starts loading the DOM library and the page's cached scripts at once, beside the host's own boot.
  * @param {string} library the node_modules that holds it
+ * @param {import("../boot-cache/index.mjs").BootCache | null} bootCache
  * @returns {PageCheck}
  */
-export function preparePage(library) {
+export function preparePage(library, bootCache) {
   const execArgv = ["--experimental-vm-modules", "--no-warnings"];
-  const worker = new Worker(new URL("worker.mjs", import.meta.url), { execArgv, workerData: library });
+  const worker = new Worker(new URL("worker.mjs", import.meta.url), { execArgv, workerData: { library, bootCache } });
   /** @type {PromiseWithResolvers<PageReport>} */
   const { promise: report, resolve } = Promise.withResolvers();
   worker.on("error", (error) =>

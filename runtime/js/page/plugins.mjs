@@ -1,6 +1,6 @@
 // The state of each plugin in the page. The shell itself would name only the first that fails.
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import vm from "node:vm";
+import { runScript } from "../boot-cache/page.mjs";
 import { intercept } from "../intercept.mjs";
 import { lackOf, scriptOwners } from "./lacks.mjs";
 import { DOM_LIBRARY } from "./window.mjs";
@@ -61,7 +61,7 @@ export function watchPlugins(download) {
 async function runBundle(url, source) {
   const text = await source;
   try {
-    vm.runInThisContext(text, url);
+    runScript(url, text);
   } catch (error) {
     scriptErrors.set(scriptOwners.get(url) ?? url, error);
   }

@@ -2,15 +2,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { workerData as library } from "node:worker_threads";
+import { workerData } from "node:worker_threads";
 import { fetchFor } from "./fetch.mjs";
 import { inert, noteLack, watchLacks } from "./lacks.mjs";
 
+const { library } = workerData;
 /** linkedom's build that needs no other package. */
 export const DOM_LIBRARY = pathToFileURL(join(library, "linkedom/worker.js")).href;
 const dom = await import(DOM_LIBRARY);
-/** @type {string[]} */
-const BROWSER_GLOBALS = Object.keys(JSON.parse(readFileSync(join(library, "globals/globals.json"), "utf8")).browser);
+const { browser } = JSON.parse(readFileSync(join(library, "globals/globals.json"), "utf8"));
+const BROWSER_GLOBALS = new Set(Object.keys(browser));
 /** Node has these too, and they would reach the network or the disk. */
 const SILENCED = ["BroadcastChannel", "EventSource", "WebSocket"];
 const USER_AGENT =
@@ -49,6 +50,14 @@ function hideNode() {
   }
 }
 
+/** Defines the globals that are the same for every page. */
+export function prepareWindow() {
+  const isMissing = (/** @type {string} */ name) => BROWSER_GLOBALS.has(name) && !(name in globalThis);
+  define(Object.fromEntries(Object.entries(dom).filter(([name]) => isMissing(name))));
+  const absent = [...BROWSER_GLOBALS].filter((name) => isMissing(name) || SILENCED.includes(name));
+  define(Object.fromEntries(absent.map((name) => [name, name.startsWith("on") ? null : inert(name)])));
+}
+
 /**
  * @param {URL} address
  * @param {string} html
@@ -57,7 +66,6 @@ function hideNode() {
 export function openWindow(address, html) {
   const view = dom.parseHTML(html);
   const { document } = view;
-  const classes = Object.entries(dom).filter(([name]) => BROWSER_GLOBALS.includes(name) && !(name in globalThis));
   const fromView = [
     "Image",
     "MutationObserver",
@@ -68,7 +76,6 @@ export function openWindow(address, html) {
   ];
   const location = Object.assign(new URL(address.origin), { assign() {}, replace() {}, reload() {} });
 
-  define(Object.fromEntries(classes));
   define(Object.fromEntries(fromView.map((name) => [name, view[name]])));
   define(Object.fromEntries(["window", "self", "top", "parent"].map((name) => [name, globalThis])));
   define({
@@ -95,8 +102,6 @@ export function openWindow(address, html) {
     matchMedia: (/** @type {string} */ media) =>
       Object.assign(new dom.EventTarget(), { media, matches: false, addListener() {}, removeListener() {} }),
   });
-  const absent = BROWSER_GLOBALS.filter((name) => !(name in globalThis) || SILENCED.includes(name));
-  define(Object.fromEntries(absent.map((name) => [name, name.startsWith("on") ? null : inert(name)])));
 
   define(
     {

@@ -1,16 +1,20 @@
 // Loads the host's page as a browser would: its HTML, its classic scripts, and then its modules.
 import { once } from "node:events";
 import process from "node:process";
-import vm from "node:vm";
-import { parentPort } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
+import { compileModule, compileStockPage, runScript, saveStockPage } from "../boot-cache/page.mjs";
 import { intercept } from "../intercept.mjs";
 import { fetchFor } from "./fetch.mjs";
 import { watchPlugins } from "./plugins.mjs";
-import { openWindow } from "./window.mjs";
+import { openWindow, prepareWindow } from "./window.mjs";
 
 const host = /** @type {import("node:worker_threads").MessagePort} */ (parentPort);
+/** @type {import("../boot-cache/index.mjs").BootCache | null} */
+const cache = workerData.bootCache;
+if (cache?.mode === "use") compileStockPage(cache.file);
 // Node loads these classes on first use, which may as well be while the host boots.
 await new Response(new Request("http://127.0.0.1/").url).text();
+prepareWindow();
 const address = new URL((await once(host, "message"))[0].address);
 // A browser logs these and goes on.
 process.on("uncaughtException", () => {});
@@ -23,13 +27,18 @@ async function download(url) {
   return response.text();
 }
 
-/** @type {Map<string, Promise<vm.SourceTextModule>>} */
+/**
+ * A script is known by this, since the port differs between trials.
+ * @param {string} url
+ */
+const nameOf = (url) => url.replace(address.origin, "");
+
+/** @type {Map<string, Promise<import("node:vm").SourceTextModule>>} */
 const modules = new Map();
 
 /** @param {string} url */
 function moduleAt(url) {
-  const module =
-    modules.get(url) ?? download(url).then((source) => new vm.SourceTextModule(source, { identifier: url }));
+  const module = modules.get(url) ?? download(url).then((source) => compileModule(nameOf(url), source));
   modules.set(url, module);
   return module;
 }
@@ -37,7 +46,7 @@ function moduleAt(url) {
 /** @param {string} url */
 async function runModule(url) {
   const module = await moduleAt(url);
-  await module.link((specifier, { identifier }) => moduleAt(new URL(specifier, identifier).href));
+  await module.link((specifier, { identifier }) => moduleAt(new URL(specifier, new URL(identifier, address)).href));
   // The timers that the shell sets as it loads only warm up its syntax highlighter, at great cost.
   let isLoading = true;
   intercept(globalThis, "setTimeout", (run) => (isLoading ? 0 : run()));
@@ -63,7 +72,7 @@ async function load() {
 
   for (const { url, text } of scripts.filter(({ isModule }) => !isModule)) {
     await Promise.resolve(text || download(url))
-      .then((source) => vm.runInThisContext(source, url))
+      .then((source) => runScript(nameOf(url), source))
       .catch(() => {});
   }
   const report = watchPlugins((url) => download(new URL(url, address).href));
@@ -74,4 +83,5 @@ async function load() {
 const report = await load().catch((error) => ({
   unverified: `the page could not be loaded without a browser: ${error.message}`,
 }));
+if (cache?.mode === "warm") saveStockPage(cache.file);
 host.postMessage({ report }, []);

@@ -26,7 +26,8 @@ pub struct BootCache {
 pub enum CacheMode {
     /// Boots without a cache, and writes down what it loads.
     Record(PathBuf),
-    /// Boots from a new cache, and writes it again, with V8's code, under the ending `.warm`.
+    /// Boots from a new cache, and writes it again, with V8's code, under the ending `.warm`. A page
+    /// check writes the page's scripts under the ending `.page`.
     Warm(PathBuf),
     Use(PathBuf),
 }
@@ -69,11 +70,13 @@ impl BootCache {
 
     /// Records a boot, builds the cache from that, and keeps it if a boot from it has the same rows
     /// and tools. `launch` is of a throwaway home, and `bundler` gets a node_modules with rolldown.
-    pub fn build(&self, launch: &Launch, bundler: impl FnOnce() -> Result<PathBuf>) -> Result<()> {
+    pub fn build(&self, launch: &Launch, bundler: impl FnOnce() -> Result<PathBuf>, page_library: Option<PathBuf>) -> Result<()> {
         let (recording, built) = (launch.home.join("recording"), launch.home.join("cache"));
-        let boot = |mode| Probe { boot_cache: Some(mode), timeout: TIMEOUT, ..Probe::default() }.run(launch);
+        let boot = |mode, page_library| {
+            Probe { boot_cache: Some(mode), page_library, timeout: TIMEOUT, ..Probe::default() }.run(launch)
+        };
 
-        let plain = boot(CacheMode::Record(recording.clone()))?;
+        let plain = boot(CacheMode::Record(recording.clone()), None)?;
         if !plain.is_up() || plain.rows.is_empty() {
             let cause = plain.failure.or(plain.unverified).unwrap_or("a row fails".to_owned());
             return Err(problem!("a boot of the stock web profile cannot be recorded: {cause}"));
@@ -88,11 +91,14 @@ impl BootCache {
         if !output.status.success() {
             return Err(problem!("the bundler failed: {}", String::from_utf8_lossy(&output.stderr)));
         }
-        if !is_alike(&plain, &boot(CacheMode::Warm(built.clone()))?) {
+        if !is_alike(&plain, &boot(CacheMode::Warm(built.clone()), page_library)?) {
             return Err(problem!("the host starts differently from the cache"));
         }
 
-        // V8 does not check its code, so the file must be whole even after a power cut.
+        // V8 does not check its code, so the files must be whole even after a power cut.
+        if let Ok(page) = std::fs::read(built.with_extension("page")) {
+            files::write_durable(&self.file.with_extension("page"), &page)?;
+        }
         files::write_durable(&self.file, &fs_err::read(built.with_extension("warm"))?)?;
         Ok(files::remove(&self.attempt())?)
     }

@@ -15,6 +15,7 @@ const SCRIPTS: &[(&str, &str)] = scripts![
     "boot-cache/links.mjs",
     "boot-cache/modules.mjs",
     "boot-cache/names.mjs",
+    "boot-cache/page.mjs",
     "boot-cache/record.mjs",
     "boot-cache/rolldown.mjs",
     "boot-cache/source.mjs",

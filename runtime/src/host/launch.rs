@@ -146,6 +146,11 @@ impl Launch {
         if let Some(named) = &self.only_variables {
             variables::keep_only(named, &mut command);
         }
+        // A boot then collects garbage three times and not twelve. Before Node 24, the flag would make V8
+        // reject Node's own compiled code.
+        if self.node.version.major >= 24 {
+            command.arg("--min-semi-space-size=16");
+        }
         command.arg(format!("--import={preload}")).env("DSH_HOME", files::absolute(&self.home)?);
         Ok(command)
     }
