@@ -85,6 +85,12 @@ fn write_beside(file: &Path, parts: &[&[u8]]) -> io::Result<tempfile::NamedTempF
         .map_err(|error| failed_to(format!("write {}", file.display()), &error))
 }
 
+/// Opens a file to flush or date it. Windows does that only to one that is open for writing, and elsewhere
+/// a file may be read-only.
+pub fn open_for_upkeep(file: &Path) -> io::Result<std::fs::File> {
+    std::fs::File::options().append(true).open(file).or_else(|_| std::fs::File::open(file))
+}
+
 /// Creates a folder that only its owner can read and that git passes over.
 pub fn create_private(folder: &Path) -> io::Result<()> {
     fs_err::create_dir_all(folder)?;

@@ -21,6 +21,13 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     map_on(if items.len() > 1 { cores() } else { 1 }, items, work)
 }
 
+/// For work so light that a thread is worth starting only for `per_thread` items.
+pub fn map_many<T: Sync, R: Send>(items: &[T], per_thread: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let batches: Vec<_> = items.chunks(per_thread).collect();
+    let threads = if items.len() < 2 * per_thread { 1 } else { cores() };
+    map_on(threads, &batches, |batch| Vec::from_iter(batch.iter().map(&work))).into_iter().flatten().collect()
+}
+
 /// For work that waits more than it computes.
 pub fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let (pending, done) = (Mutex::new(items.iter().enumerate()), Mutex::new(BTreeMap::new()));

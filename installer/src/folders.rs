@@ -15,11 +15,15 @@ pub fn entries<'a>(
     let path_of =
         move |entry: &DirEntry| files::slashed(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
     let is_own = move |entry: &DirEntry| {
-        !entry.file_type().is_dir()
-            || !(entry.path().ends_with("node_modules/.bin") || nested.contains(&path_of(entry)))
+        !(entry.file_type().is_dir() && is_of_another_package(&path_of(entry), nested))
     };
     let walk = WalkDir::new(folder).into_iter().filter_entry(is_own);
     walk.map(move |entry| Ok(entry.map(|entry| (path_of(&entry), entry))?))
+}
+
+/// Whether a folder inside a package holds one of the `nested` packages, or their commands.
+pub fn is_of_another_package(path: &str, nested: &[String]) -> bool {
+    Path::new(path).ends_with("node_modules/.bin") || nested.iter().any(|package| package == path)
 }
 
 /// Copies those entries, and returns their paths.

@@ -27,6 +27,14 @@ pub struct Placed {
 impl Placed {
     /// In place of a digest: approved scripts were left out, so the next install must build the package.
     pub const UNBUILT: &str = "unbuilt";
+
+    /// The paths whose packages have been deleted from `modules`.
+    pub fn missing_from(&self, modules: &Path) -> BTreeSet<&String> {
+        let paths: Vec<_> = self.contents.keys().collect();
+        let is_there = |path: &&String| folders::has_content(&modules.join(path).join(MANIFEST));
+        let found = parallel::map_many(&paths, 10 * PACKAGES_PER_THREAD, is_there);
+        paths.into_iter().zip(found).filter(|(_, is_there)| !is_there).map(|(path, _)| path).collect()
+    }
 }
 
 pub struct Layout {
@@ -118,10 +126,12 @@ pub fn lay_out(stage: &Stage, graph: &Graph, installed: &Placed, destination: &P
 
 /// The folders that must be written: those that differ or are missing, and those nested in them.
 fn changed_folders(wanted: &Placed, installed: &Placed, destination: &Path) -> BTreeSet<String> {
-    let mut changed = BTreeSet::new();
+    let (mut changed, missing) = (BTreeSet::new(), installed.missing_from(destination));
     for (path, content) in &wanted.contents {
-        let is_there = || folders::has_content(&destination.join(path).join(MANIFEST));
-        if installed.contents.get(path) != Some(content) || is_within(path, &changed) || !is_there() {
+        if installed.contents.get(path) != Some(content)
+            || is_within(path, &changed)
+            || missing.contains(path)
+        {
             changed.insert(path.clone());
         }
     }
@@ -130,8 +140,7 @@ fn changed_folders(wanted: &Placed, installed: &Placed, destination: &Path) -> B
 
 /// For each staged package, whether it has commands and whether it has build scripts.
 fn survey(stage: &Stage, entries: &[Entry]) -> Vec<(bool, bool)> {
-    let threads = parallel::cores().min(entries.len() / PACKAGES_PER_THREAD);
-    parallel::map_on(threads, entries, |(placement, package)| {
+    parallel::map_many(entries, PACKAGES_PER_THREAD, |(placement, package)| {
         let folder = stage.modules().join(&placement.path);
         let manifest: Value = text::read_json(&folder.join(MANIFEST)).unwrap_or_default();
         let has_bins = !manifest["bin"].is_null() || !manifest["directories"]["bin"].is_null();

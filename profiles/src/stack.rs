@@ -1,9 +1,10 @@
 //! A profile's layers in the order in which they apply, read from wherever each lives.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use base::{Code, Problem, Remedy, Result, files, platform, problem, text};
+use base::{Code, Problem, Remedy, Result, files, parallel, platform, problem, text};
 use bundle::manifest::{Manifest, is_host_package};
 use installer::Host;
 use layers::{Dialect, Layer, Tree};
@@ -11,6 +12,8 @@ use layers::{Dialect, Layer, Tree};
 use crate::names::{EXEMPTIONS, MANIFEST, PATCH};
 use crate::snapshot::Snapshot;
 use crate::view::View;
+
+const BUNDLES_PER_THREAD: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -39,12 +42,20 @@ impl Origin {
 #[derive(Default)]
 pub struct Stack {
     layers: Vec<Layer>,
-    /// Beside each layer: its origin, and the platforms that it is limited to.
-    about: Vec<(Origin, Vec<String>)>,
+    /// Beside each layer.
+    about: Vec<About>,
     pub dialect: Dialect,
     pub problems: Vec<Problem>,
     /// The bundles that the host boots without, each with the reason.
     pub skipped: Vec<(String, Problem)>,
+}
+
+struct About {
+    origin: Origin,
+    /// Those that the layer is limited to.
+    platforms: Vec<String>,
+    /// Where a bundle's layer was read, which during a change may be the stage.
+    source: PathBuf,
 }
 
 impl Stack {
@@ -53,15 +64,23 @@ impl Stack {
         Self::of_bundles(view, None).with_users(view, one_offs)
     }
 
-    /// The bundles' layers alone. `earlier` lends the host's layers that it has already parsed.
+    /// The bundles' layers alone. `earlier` lends those that it has parsed from the same files.
     pub fn of_bundles(view: &View, earlier: Option<&Self>) -> Self {
         let mut stack = Self { dialect: view.dialect, ..Self::default() };
         let behaviour = view.host.as_ref().filter(|host| host.is_dsh()).map(Host::behaviour);
-        for name in view.manifest.bundles() {
-            if behaviour.is_some_and(|host| host.has_retired(&name)) {
-                continue;
-            }
-            let pushed = stack.push_bundle(view, &name, earlier);
+        let mut names = view.manifest.bundles();
+        names.retain(|name| !behaviour.is_some_and(|host| host.has_retired(name)));
+        let lent = earlier
+            .filter(|earlier| earlier.dialect == view.dialect)
+            .map(Self::by_source)
+            .unwrap_or_default();
+        let bundles = parallel::map_many(&names, BUNDLES_PER_THREAD, |name| {
+            let mut own = Self::default();
+            (own.push_bundle(view, name, &lent), own)
+        });
+        for (name, (pushed, own)) in names.into_iter().zip(bundles) {
+            stack.layers.extend(own.layers);
+            stack.about.extend(own.about);
             let problem = pushed.err().map(|problem| problem.or_code(Code::CheckFailed).of_package(&name));
             stack.problems.extend(problem.clone());
             if behaviour.is_some_and(|host| host.skips_bundles)
@@ -71,6 +90,10 @@ impl Stack {
             }
         }
         stack
+    }
+
+    fn by_source(&self) -> HashMap<&Path, &Layer> {
+        self.about.iter().map(|about| &*about.source).zip(&self.layers).collect()
     }
 
     pub(crate) fn with_users(mut self, view: &View, one_offs: &[PathBuf]) -> Self {
@@ -100,17 +123,17 @@ impl Stack {
 
     fn push_file(&mut self, origin: Origin, file: &Path, content: Result<Cow<[u8]>>) {
         match content.and_then(|bytes| Layer::parse(file.to_string_lossy(), file, &bytes, self.dialect)) {
-            Ok(layer) => self.push(layer, origin, Vec::new()),
+            Ok(layer) => self.push(layer, About { origin, platforms: Vec::new(), source: PathBuf::new() }),
             Err(problem) => self.problems.push(problem),
         }
     }
 
-    fn push(&mut self, layer: Layer, origin: Origin, platforms: Vec<String>) {
+    fn push(&mut self, layer: Layer, about: About) {
         self.layers.push(layer);
-        self.about.push((origin, platforms));
+        self.about.push(about);
     }
 
-    fn push_bundle(&mut self, view: &View, name: &str, earlier: Option<&Self>) -> Result<()> {
+    fn push_bundle(&mut self, view: &View, name: &str, lent: &HashMap<&Path, &Layer>) -> Result<()> {
         let in_host = view.host.as_ref().map(|host| (Origin::HostBundle, host.modules().join(name)));
         let mut candidates = in_host.into_iter().chain([(Origin::Bundle, view.profile.modules().join(name))]);
         let is_there = |dir: &Path| view.disk.locate(dir).filter(|found| found.join(MANIFEST).exists());
@@ -135,24 +158,23 @@ impl Stack {
         }
         for patch in manifest.patches() {
             let patch = patch.trim_start_matches('/');
-            let file = files::clean(dir.join(patch));
-            let parsed = earlier.and_then(|earlier| earlier.layers.iter().find(|layer| layer.file == file));
+            let (file, source) = (files::clean(dir.join(patch)), staged.join(patch));
             let absent = || {
                 problem!("{name} names {patch} as its patch, and that file is not in the package")
                     .code(Code::MissingPatch)
                     .in_file(dir.join(MANIFEST))
                     .hint("its author must add it to `files` in package.json")
             };
-            let layer = match parsed {
-                Some(layer) if origin == Origin::HostBundle => layer.clone(),
-                _ => Layer::parse(
+            let layer = match lent.get(&*source) {
+                Some(&layer) => layer.clone(),
+                None => Layer::parse(
                     name,
                     &file,
-                    &files::read_optional(&staged.join(patch))?.ok_or_else(absent)?,
-                    self.dialect,
+                    &files::read_optional(&source)?.ok_or_else(absent)?,
+                    view.dialect,
                 )?,
             };
-            self.push(layer, origin, platforms.clone());
+            self.push(layer, About { origin, platforms: platforms.clone(), source });
         }
         Ok(())
     }
@@ -179,7 +201,7 @@ impl Stack {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Origin, &Layer)> {
-        self.about.iter().map(|(origin, _)| *origin).zip(&self.layers)
+        self.about.iter().map(|about| about.origin).zip(&self.layers)
     }
 
     /// The layers of some origins that apply on this machine.
@@ -211,7 +233,7 @@ impl Stack {
             .about
             .iter()
             .zip(&self.layers)
-            .map(|((origin, platforms), layer)| (*origin, layer, &**platforms));
+            .map(|(about, layer)| (about.origin, layer, &*about.platforms));
         all.filter(|(origin, ..)| origin.is_locked())
     }
 
@@ -220,7 +242,7 @@ impl Stack {
             .about
             .iter()
             .zip(&self.layers)
-            .map(|((origin, platforms), layer)| wanted(*origin, layer, platforms))
+            .map(|(about, layer)| wanted(about.origin, layer, &about.platforms))
             .collect();
         let leading = chosen.iter().take_while(|chosen| **chosen).count();
         if !chosen[leading..].contains(&true) {

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use base::{Result, files, platform};
-use installer::{FlushMark, Host, Placed, folders};
+use installer::{FlushMark, Host, Placed};
 use serde::{Deserialize, Serialize};
 
 use crate::lockfile::Lock;
@@ -80,8 +80,7 @@ impl State {
 
     /// Whether no package's folder has been deleted.
     fn is_complete(&self, profile: &Profile) -> bool {
-        let modules = profile.modules();
-        self.placed.contents.keys().all(|path| folders::has_content(&modules.join(path).join(MANIFEST)))
+        self.placed.missing_from(&profile.modules()).is_empty()
     }
 
     /// Whether `install` has nothing to do.

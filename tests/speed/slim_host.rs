@@ -2,8 +2,20 @@
 
 use crate::support::*;
 
-const LEFT_OUT: [&str; 5] = ["index.d.ts", "index.d.mts.map", "index.js.map", "src/index.ts", "CHANGELOG.md"];
-const KEPT: [&str; 5] = ["index.js", "LICENSE.md", "README.md", "prompts/plan.md", "world.map"];
+const WINDOWS_BINARY: &str = "prebuilds/win32-x64/addon.node";
+const LINUX_BINARY: &str = "prebuilds/linux-x64/addon.node";
+const MAC_BINARY: &str = "prebuilds/darwin-x64+arm64/addon.node";
+const FOREIGN: &str = if cfg!(windows) { LINUX_BINARY } else { WINDOWS_BINARY };
+const OWN: &str = if cfg!(windows) {
+    WINDOWS_BINARY
+} else if cfg!(target_os = "macos") {
+    MAC_BINARY
+} else {
+    LINUX_BINARY
+};
+const LEFT_OUT: [&str; 7] =
+    ["index.d.ts", "index.d.mts.map", "index.js.map", "src/index.ts", "CHANGELOG.md", "addon.pdb", FOREIGN];
+const KEPT: [&str; 6] = ["index.js", "LICENSE.md", "README.md", "prompts/plan.md", "world.map", OWN];
 
 fn with_every_file(package: Package) -> Package {
     LEFT_OUT.iter().chain(&KEPT).fold(package, |package, path| package.file(path, "// text\n"))

@@ -86,15 +86,8 @@ impl Leaving {
             .map(|path| unfinished.join(path))
             .collect();
         copies.retain(|copy| copy.is_file() && !copy.is_symlink());
-        // Windows flushes only what is open for writing, and elsewhere a file may be read-only.
-        let flush = |copy: &PathBuf| {
-            std::fs::File::options()
-                .append(true)
-                .open(copy)
-                .or_else(|_| std::fs::File::open(copy))?
-                .sync_all()
-        };
-        let flushed = parallel::map_on(FLUSHES_AT_ONCE, &copies, flush);
+        let flushed =
+            parallel::map_on(FLUSHES_AT_ONCE, &copies, |copy| files::open_for_upkeep(copy)?.sync_all());
         flushed
             .into_iter()
             .filter(|it| !it.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied))

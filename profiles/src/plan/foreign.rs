@@ -1,17 +1,18 @@
 //! Telling a package's files from those that were written into its folder later, and taking those along.
 
+use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::io;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use base::{Result, files, platform};
 use installer::folders;
-use walkdir::DirEntry;
 
 use crate::receipts::Receipt;
 
 /// The step of the coarsest file system clock, FAT's.
-pub const AHEAD: Duration = Duration::from_secs(2);
+const AHEAD: Duration = Duration::from_secs(2);
 
 /// A folder's files that are not the package's, by their paths inside it.
 #[derive(Default)]
@@ -22,29 +23,37 @@ pub struct Foreign {
     pub is_damaged: bool,
 }
 
+/// Files by their paths in a folder, each with its date and size.
+pub type Dated = BTreeMap<String, (SystemTime, u64)>;
+
 /// The files and links that have changed since the install: all of them, if its time is unknown.
-pub fn newer_files(folder: &Path, nested: &[String], receipt: Option<&Receipt>) -> io::Result<Vec<String>> {
+pub fn newer_files(folder: &Path, nested: &[String], receipt: Option<&Receipt>) -> io::Result<Dated> {
     files_where(folder, nested, |file| match receipt {
         // Here nothing else can tell a build's files from the user's, so a mere chown must not count.
-        Some(receipt) if receipt.is_only_copy => Ok(file.metadata()?.modified()? > receipt.time),
-        Some(receipt) => Ok(platform::changed_at(&file.metadata()?) > receipt.time),
-        None => Ok(true),
+        Some(receipt) if receipt.is_only_copy => file.modified().is_ok_and(|time| time > receipt.time),
+        Some(receipt) => platform::changed_at(file) > receipt.time,
+        None => true,
     })
 }
 
-pub fn files_where(
-    folder: &Path,
-    nested: &[String],
-    test: impl Fn(&DirEntry) -> io::Result<bool>,
-) -> io::Result<Vec<String>> {
-    let mut found = Vec::new();
-    for entry in folders::entries(folder, nested) {
-        let (path, entry) = entry?;
-        if !entry.file_type().is_dir() && test(&entry)? {
-            found.push(path);
+/// A package's own files and links that pass a test. The standard library asks about each through its open
+/// folder, which takes half the time that its whole path would.
+pub fn files_where(folder: &Path, nested: &[String], test: impl Fn(&Metadata) -> bool) -> io::Result<Dated> {
+    let (mut found, mut pending) = (Dated::new(), vec![String::new()]);
+    while let Some(inner) = pending.pop() {
+        for entry in fs_err::read_dir(folder.join(&inner))? {
+            let entry = entry?;
+            let path = || format!("{inner}{}", entry.file_name().display());
+            if !entry.file_type()?.is_dir() {
+                let file = entry.metadata()?;
+                if test(&file) {
+                    found.insert(path(), (platform::changed_at(&file), file.len()));
+                }
+            } else if !folders::is_of_another_package(&path(), nested) {
+                pending.push(path() + "/");
+            }
         }
     }
-    found.sort();
     Ok(found)
 }
 
@@ -102,8 +111,7 @@ pub fn carry_over(
 /// Dates a file after its package's install, however coarse the file system's clock is.
 pub fn mark_as_users(file: &Path, installed: SystemTime) {
     if !file.is_symlink() {
-        let opened = std::fs::File::options().append(true).open(file).or_else(|_| std::fs::File::open(file));
-        _ = opened.and_then(|opened| opened.set_modified(installed + AHEAD));
+        _ = files::open_for_upkeep(file).and_then(|opened| opened.set_modified(installed + AHEAD));
     }
 }
 

@@ -164,7 +164,10 @@ impl Plan {
             files::remove(link)?;
             platform::link_folder(&profile.modules(), link)?;
         }
-        rescued.catch_up(profile)?;
+        // With no trial, the plan has only just looked.
+        if policy.trial != TrialKind::Skipped {
+            rescued.catch_up(profile)?;
+        }
         let (after, kept, leaving) = (self.interim.as_ref().unwrap_or(after), after, &rescued.leaving);
         transaction.commit(&Commit { before, after, kept, folders, state, leaving, action })?;
         if profile.original.is_none() {

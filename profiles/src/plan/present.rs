@@ -1,6 +1,7 @@
 //! The packages that are in node_modules before a change, and whether they are damaged.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::path::PathBuf;
 
 use base::{Code, Result, parallel, platform, problem};
@@ -9,6 +10,7 @@ use installer::{Fetcher, Placed, folders};
 use resolver::{Graph, Package, Platform, Source};
 
 use super::change::Change;
+use super::foreign::files_where;
 use super::intent::Edit;
 use crate::lockfile::Lock;
 use crate::pnpm;
@@ -96,8 +98,10 @@ impl<'a> Present<'a> {
 
     fn has_emptied_file(&self, path: &str) -> bool {
         let (folder, installed) = (self.folder(path), self.receipts.get(path).map(|receipt| receipt.time));
-        let mut found = folders::entries(&folder, &[]).filter_map(|entry| entry.ok()?.1.metadata().ok());
-        found.any(|file| file.is_file() && file.len() == 0 && Some(platform::changed_at(&file)) > installed)
+        let is_emptied = |file: &Metadata| {
+            file.is_file() && file.len() == 0 && Some(platform::changed_at(file)) > installed
+        };
+        files_where(&folder, &[], is_emptied).is_ok_and(|emptied| !emptied.is_empty())
     }
 
     fn first_damage(&self, path: &str, fetcher: &Fetcher, may_have_crashed: bool) -> Result<Option<PathBuf>> {

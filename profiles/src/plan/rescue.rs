@@ -6,12 +6,12 @@ use std::io;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use base::{Problem, Result, parallel, problem};
+use base::{Problem, Result, files, parallel, problem};
 use bundle::manifest::Manifest;
 use installer::{Fetcher, Layout};
 use resolver::{Graph, Package};
 
-use super::foreign::{AHEAD, Foreign, carry_over, clock, files_where, foreign, mark_as_users, newer_files};
+use super::foreign::{Dated, Foreign, carry_over, clock, foreign, mark_as_users, newer_files};
 use super::present::Present;
 use crate::history::Leaving;
 use crate::profile::Profile;
@@ -35,27 +35,42 @@ pub struct Rescued {
     pub warnings: Vec<Problem>,
     /// For node_modules as it will be. Those of new folders have no entry number yet.
     pub receipts: Receipts,
-    /// The folders that were looked at, each with its nested packages, and when.
-    seen: Vec<(PathBuf, Vec<String>, SystemTime)>,
+    seen: Vec<Seen>,
+}
+
+/// A folder that leaves, as the plan found it.
+struct Seen {
+    folder: PathBuf,
+    nested: Vec<String>,
+    receipt: Option<Receipt>,
+    newer: Dated,
+    /// The staged folder of its next version, and the time of that one's receipt.
+    successor: Option<PathBuf>,
+    now: SystemTime,
+    carried: Vec<String>,
 }
 
 impl Rescued {
-    /// Keeps the folders in which a running plugin has written since the plan, as it may during a trial.
+    /// Keeps and carries over what a running plugin has written since the plan was made.
     pub fn catch_up(&mut self, profile: &Profile) -> io::Result<()> {
-        let written = parallel::map(&self.seen, |(folder, nested, seen)| {
-            files_where(folder, nested, |file| Ok(file.metadata()?.modified()? > *seen))
-        });
-        for ((folder, nested, _), late) in self.seen.iter().zip(written) {
-            let late = late?;
-            if !late.is_empty() {
-                let leaving = Leaving::new(profile, folder, nested, String::new(), Vec::new(), 0, true)?;
-                let problem = problem!("files were written here during the change: {}", some_of(&late));
-                self.warnings.push(
-                    problem
-                        .in_file(folder)
-                        .hint(format!("they are kept in {}", leaving.destination.display())),
-                );
-                self.leaving.push(leaving);
+        let found = parallel::map(&self.seen, |it| newer_files(&it.folder, &it.nested, it.receipt.as_ref()));
+        for (Seen { folder, nested, newer, successor, now, carried, .. }, found) in
+            self.seen.iter().zip(found)
+        {
+            let late = found?.into_iter().filter(|(path, stamp)| newer.get(path) != Some(stamp));
+            let late: Vec<_> = late.map(|(path, _)| path).collect();
+            if late.is_empty() {
+                continue;
+            }
+            let leaving = Leaving::new(profile, folder, nested, String::new(), Vec::new(), 0, true)?;
+            let problem = problem!("files were written here during the change: {}", some_of(&late));
+            let hint = format!("they are kept in {}", leaving.destination.display());
+            self.warnings.push(problem.in_file(folder).hint(hint));
+            self.leaving.push(leaving);
+            if let Some(successor) = successor {
+                let mut outdated = carried.iter().filter(|path| late.contains(path));
+                outdated.try_for_each(|path| files::remove(&successor.join(path)))?;
+                carry_over(folder, late, Some(successor), *now)?;
             }
         }
         Ok(())
@@ -98,20 +113,26 @@ impl Rescue<'_> {
             paths.extend(nested.iter().map(|inner| format!("{path}/{inner}")));
             folders.push((path, nested));
         }
-        for found in parallel::map(&folders, |(path, nested)| self.rescue(path, nested, now)) {
-            if let Some((leaving, warnings)) = found? {
+        for found in parallel::map(&folders, |(path, nested)| -> Result<_> {
+            let mut seen = self.look_at(path, nested, now)?;
+            Ok((self.rescue(path, &mut seen)?, seen))
+        }) {
+            let (kept, seen) = found?;
+            if let Some((leaving, warnings)) = kept {
                 rescued.leaving.push(leaving);
                 rescued.warnings.extend(warnings);
             }
+            rescued.seen.push(seen);
         }
-        // A file that was carried over is dated a little ahead.
-        let after =
-            |path: &str| self.present.receipts.get(path).map_or(now, |receipt| now.max(receipt.time + AHEAD));
-        rescued.seen = folders
-            .into_iter()
-            .map(|(path, nested)| (self.present.folder(&path), nested, after(&path)))
-            .collect();
         Ok(rescued)
+    }
+
+    fn look_at(&self, path: &str, nested: &[String], now: SystemTime) -> io::Result<Seen> {
+        let (folder, receipt) = (self.present.folder(path), self.present.receipts.get(path).cloned());
+        let newer = newer_files(&folder, nested, receipt.as_ref())?;
+        let successor =
+            Some(self.staged(path)).filter(|it| self.layout.fresh.contains_key(path) && !it.is_symlink());
+        Ok(Seen { folder, nested: nested.to_vec(), receipt, newer, successor, now, carried: Vec::new() })
     }
 
     /// The packages that were installed inside a folder, as opposed to those that it bundles.
@@ -126,34 +147,27 @@ impl Rescue<'_> {
     }
 
     /// None for a folder whose tarball has all of it.
-    fn rescue(
-        &self,
-        path: &str,
-        nested: &[String],
-        now: SystemTime,
-    ) -> Result<Option<(Leaving, Vec<Problem>)>> {
-        let (folder, receipt) = (self.present.folder(path), self.present.receipts.get(path));
-        let is_only_copy = receipt.is_some_and(|receipt| receipt.is_only_copy);
-        let newer = newer_files(&folder, nested, receipt)?;
+    fn rescue(&self, path: &str, seen: &mut Seen) -> Result<Option<(Leaving, Vec<Problem>)>> {
+        let Seen { folder, nested, receipt, newer, successor: staged, now, carried } = seen;
+        let is_only_copy = receipt.as_ref().is_some_and(|receipt| receipt.is_only_copy);
         if newer.is_empty() && !is_only_copy {
             return Ok(None);
         }
 
         let old = self.present.identify(path);
-        let name = old
-            .map(|old| old.name.clone())
-            .or_else(|| Some(Manifest::read(&folder).ok()?.name()?.to_owned()));
+        let name =
+            old.map(|old| old.name.clone()).or_else(|| Some(Manifest::read(folder).ok()?.name()?.to_owned()));
         let successor = self.successor(path, name.as_deref());
         let is_replaced_alike =
             old.is_some_and(|old| successor.as_ref().is_some_and(|(new, _)| new.key() == old.key()));
-        let staged = successor.map(|(_, staged)| staged);
+        *staged = successor.map(|(_, staged)| staged);
         let tarball = old.and_then(|old| self.tarball(old, staged.is_some()));
         // With neither a date nor anything to compare with, no file can be called the user's.
         let can_tell = receipt.is_some()
             || is_replaced_alike
             || (tarball.is_some() && !old.is_some_and(|old| self.is_altered(old)));
         let Foreign { added, edited, is_damaged } = if can_tell {
-            foreign(&folder, newer, tarball.as_deref(), staged.as_deref())?
+            foreign(folder, newer.keys().cloned().collect(), tarball.as_deref(), staged.as_deref())?
         } else {
             Foreign::default()
         };
@@ -168,11 +182,11 @@ impl Rescue<'_> {
         let is_users = !own.is_empty() || !can_tell;
         let leaving = Leaving::new(
             self.present.change.profile,
-            &folder,
+            folder,
             nested,
             key,
             own,
-            receipt.map_or(0, |it| it.entry),
+            receipt.as_ref().map_or(0, |it| it.entry),
             is_users,
         )?;
         let (name, kept) = (name.unwrap_or(path.to_owned()), &leaving.destination);
@@ -182,9 +196,10 @@ impl Rescue<'_> {
                 problem!("this file was edited, and the change undoes that").in_file(folder.join(file));
             warnings.push(problem.hint(format!("the edited one is kept as {}", kept.join(file).display())));
         }
-        let (carried, left) = carry_over(&folder, added, staged.as_deref(), now)?;
+        let left;
+        (*carried, left) = carry_over(folder, added, staged.as_deref(), *now)?;
         if !carried.is_empty() {
-            self.present.change.note(&format!("{name} takes its own files along: {}", some_of(&carried)));
+            self.present.change.note(&format!("{name} takes its own files along: {}", some_of(carried)));
         }
         let left: Vec<_> = left.into_iter().chain(edited.into_iter().skip(FILES_LISTED)).collect();
         if !left.is_empty() {

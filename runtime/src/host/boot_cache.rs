@@ -70,7 +70,12 @@ impl BootCache {
 
     /// Records a boot, builds the cache from that, and keeps it if a boot from it has the same rows
     /// and tools. `launch` is of a throwaway home, and `bundler` gets a node_modules with rolldown.
-    pub fn build(&self, launch: &Launch, bundler: impl FnOnce() -> Result<PathBuf>, page_library: Option<PathBuf>) -> Result<()> {
+    pub fn build(
+        &self,
+        launch: &Launch,
+        bundler: impl FnOnce() -> Result<PathBuf>,
+        page_library: Option<PathBuf>,
+    ) -> Result<()> {
         let (recording, built) = (launch.home.join("recording"), launch.home.join("cache"));
         let boot = |mode, page_library| {
             Probe { boot_cache: Some(mode), page_library, timeout: TIMEOUT, ..Probe::default() }.run(launch)

@@ -28,7 +28,6 @@ pub fn kill(child: &mut Child) {
     )
     .ok();
     child.kill().ok();
-    child.wait().ok();
 }
 
 /// A kernel enforces the rules that it knows, and one without Landlock none.

@@ -53,7 +53,12 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.close();
+        // Unix takes some 20 ms to take a killed host apart, and can delete its folder meanwhile.
+        if self.is_confined && cfg!(unix) {
+            confinement::kill(&mut self.child);
+        } else {
+            self.close();
+        }
     }
 }
 

@@ -54,3 +54,24 @@ fn add(sandbox: &Sandbox, package: Package) -> Output {
 fn add_refuses(sandbox: &Sandbox, package: Package) -> Output {
     sandbox.refuses(&adding(sandbox, package))
 }
+
+#[test]
+fn what_a_running_plugin_writes_during_the_trial_comes_along() {
+    let sandbox = on_minimal_host();
+    add(&sandbox, plugin("memo", "export function apply() {}\n"));
+    let [settings, notes] =
+        ["settings.json", "notes.txt"].map(|name| sandbox.web("node_modules/memo").join(name));
+    sandbox.write(&settings, "early");
+    // A full trial has no guard, so the new version can play the part of the old one.
+    let write = |file| format!("writeFileSync({}, 'written late');", json!(file));
+    let source = format!(
+        "import {{ writeFileSync }} from 'node:fs';\nexport function apply() {{ {} {} }}\n",
+        write(&settings),
+        write(&notes)
+    );
+    sandbox.publish(Package::bundle("memo", "1.1.0").file("index.js", source));
+
+    sandbox.plugin("update --boot").ok().says(&["during the change: notes.txt, settings.json"]);
+    assert_eq!(sandbox.installed("memo").unwrap(), "1.1.0");
+    assert_eq!([settings, notes].map(|file| sandbox.read(file)), ["written late"; 2]);
+}
