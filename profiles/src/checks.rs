@@ -71,7 +71,9 @@ pub fn run(view: &View, host: &Host, stack: &Stack, tree: &Tree) -> Checked {
     }
     let trusted = host_layers(stack);
     checked.findings = checker.tree(tree, &|layer| trusted.contains(tree.label(layer)));
-    if let Some(folder) = view.manifest.agent().filter(|_| host.is_dsh()) {
+    if host.is_dsh()
+        && let Some(folder) = view.manifest.agent()
+    {
         let (folder, files) = (base::files::clean(profile.dir.join(folder)), view.files.agent_files());
         checked.agent = checker.agent(&folder, &files);
         if host.behaviour().imports_settings && files.keys().any(|name| name.starts_with("presets/")) {

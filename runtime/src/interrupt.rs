@@ -37,7 +37,10 @@ impl<T: Send + 'static> Tidy<T> {
     /// `work` must be short, since a signal waits for it.
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         let result = lock(&self.0).as_mut().map(work);
-        result.filter(|_| received().is_none()).unwrap_or_else(|| wait_for_exit())
+        match (result, received()) {
+            (Some(result), None) => result,
+            _ => wait_for_exit(),
+        }
     }
 }
 

@@ -177,7 +177,7 @@ impl Rescue<'_> {
         }
 
         // With no key, no rollback takes it.
-        let key = old.filter(|_| !is_damaged).map(Package::key).unwrap_or_default();
+        let key = if is_damaged { String::new() } else { old.map(Package::key).unwrap_or_default() };
         let own = [added.as_slice(), &edited].concat();
         let is_users = !own.is_empty() || !can_tell;
         let leaving = Leaving::new(

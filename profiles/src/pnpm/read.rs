@@ -161,7 +161,7 @@ fn read_package(key: &str, entry: &Value) -> Option<Package> {
     let version =
         entry.get("version").and_then(Value::as_str).or(reference).and_then(|text| Version::parse(text).ok());
     let integrity =
-        resolution("integrity").filter(|_| !matches!(source, Source::Git { .. })).map(str::to_owned);
+        if matches!(source, Source::Git { .. }) { None } else { resolution("integrity").map(str::to_owned) };
     let package = Package {
         integrity,
         os: strings(entry.get("os")),

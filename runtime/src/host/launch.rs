@@ -113,7 +113,7 @@ impl Launch {
     /// The settings travel in the script's URL: workers inherit that, and child processes do not.
     fn node_command(&self, scripts: &Path, extra: Extra) -> Result<Command> {
         let text = |path: &Path| files::absolute(path).map(|path| path.to_string_lossy().into_owned());
-        let on_patch_edit = self.on_patch_edit.as_ref().filter(|_| matches!(extra, Extra::Watch(_)));
+        let on_patch_edit = if matches!(extra, Extra::Watch(_)) { self.on_patch_edit.as_ref() } else { None };
         let (trial, compile_cache) = match extra {
             Extra::Trial(probe) => (Some(probe.settings(self)), probe.compile_cache(self)),
             _ => (None, self.compile_cache()),

@@ -44,7 +44,9 @@ impl Outcome {
         let (old, new): (Vec<_>, Vec<_>) =
             certain.into_iter().partition(|fault| before.is_some_and(|before| before.had(*fault)));
         let (mut errors, mut known) = (self.problems(new, before), self.problems(old, None));
-        if let Some(cause) = self.report.failure.as_ref().filter(|_| self.has_certain_failure()) {
+        if self.has_certain_failure()
+            && let Some(cause) = &self.report.failure
+        {
             let problem = problem!("the host did not come up: {cause}").hint("correct the cause above");
             let list = if before.is_some_and(Self::has_certain_failure) { &mut known } else { &mut errors };
             list.push(problem.code(Code::BootFailed));
@@ -134,7 +136,9 @@ impl Outcome {
         let mut problems: Vec<_> =
             faults.iter().take(ROWS_SHOWN).map(|fault| self.problem(*fault, before)).collect();
         let others = count - problems.len();
-        if let Some(last) = problems.last_mut().filter(|_| others > 0) {
+        if others > 0
+            && let Some(last) = problems.last_mut()
+        {
             last.message +=
                 &format!("; {others} more {} not start", if others == 1 { "row does" } else { "rows do" });
         }
