@@ -7,6 +7,7 @@
 
 mod boots;
 mod changes;
+mod family;
 mod hosts;
 mod lab;
 mod reading;

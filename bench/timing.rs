@@ -4,8 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use wait4::Wait4;
-
+use crate::family;
 use crate::support::Run;
 
 /// A child's peak memory starts at its parent's, so each command is started by a fresh, small
@@ -29,6 +28,7 @@ pub fn measure_here(words: &[String]) {
     let until = std::env::var(UNTIL).ok();
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).stdout(Stdio::piped());
+    family::adopt();
     let started = Instant::now();
     let mut child = command.spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
@@ -37,16 +37,11 @@ pub fn measure_here(words: &[String]) {
     if came_up {
         child.kill().unwrap();
     }
-    let ending = child.wait4().unwrap();
+    let status = child.wait().unwrap();
     let elapsed = up_after.unwrap_or(started.elapsed());
-    assert!(if until.is_some() { came_up } else { ending.status.success() }, "{words:?} failed");
-    let cpu = ending.rusage.utime + ending.rusage.stime;
-    println!(
-        "{} {} {}",
-        elapsed.as_secs_f64() * 1e3,
-        cpu.as_secs_f64() * 1e3,
-        ending.rusage.maxrss as f64 / 1e6
-    );
+    assert!(if until.is_some() { came_up } else { status.success() }, "{words:?} failed");
+    let (cpu_milliseconds, megabytes) = family::usage();
+    println!("{} {cpu_milliseconds} {megabytes}", elapsed.as_secs_f64() * 1e3);
 }
 
 /// A virtual machine may get each page from its host on first use, which at random doubles the time of
