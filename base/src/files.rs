@@ -6,7 +6,7 @@ use std::time::Duration;
 
 pub use path_clean::clean;
 
-use crate::{Code, Result, platform, problem};
+use crate::{Code, Result, parallel, platform, problem};
 
 /// The largest configuration or source file that is read whole.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -83,6 +83,21 @@ fn write_beside(file: &Path, parts: &[&[u8]]) -> io::Result<tempfile::NamedTempF
             parts.iter().try_for_each(|part| temporary.write_all(part)).map(|()| temporary)
         })
         .map_err(|error| failed_to(format!("write {}", file.display()), &error))
+}
+
+/// Waits until every file below a folder is on the disk, so that a power cut cannot empty one.
+pub fn flush_folder(folder: &Path) -> io::Result<()> {
+    const AT_ONCE: usize = 32;
+    let entries: Vec<_> = walkdir::WalkDir::new(folder).into_iter().collect::<Result<_, _>>()?;
+    let flush = |entry: &walkdir::DirEntry| match entry.file_type().is_file() {
+        true => open_for_upkeep(entry.path())?.sync_all(),
+        false => Ok(()),
+    };
+    let is_refused = |error: &io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+    parallel::map_on(AT_ONCE, &entries, flush)
+        .into_iter()
+        .filter(|it| !it.as_ref().is_err_and(is_refused))
+        .collect()
 }
 
 /// Opens a file to flush or date it. Windows does that only to one that is open for writing, and elsewhere

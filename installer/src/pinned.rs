@@ -24,7 +24,7 @@ pub fn page_library(context: &Context, project: &Path) -> Result<PathBuf> {
     if !modules.exists() {
         let scratch = context.store.scratch_folder()?;
         let installed = install(context, project, pin, scratch.path(), "installing the DOM library")?;
-        fs_err::create_dir_all(modules.with_file_name(""))?;
+        files::flush_folder(&installed)?;
         // Another dshpin may have been first.
         files::rename(&installed, &modules)
             .or_else(|error| if modules.exists() { Ok(()) } else { Err(error) })?;

@@ -9,8 +9,8 @@ mod scripts;
 
 pub use behaviour::Behaviour;
 pub use host::{
-    Answer, BootCache, BootFailure, BootWatch, CallBack, Launch, MinimalHost, Probe, Quiet, Receipt, Report,
-    RowReport, RowStatus, SettingsImport, StandIn, ToolCall, UnknownKey, is_needed_variable,
+    Answer, BootCache, BootFailure, BootWatch, CallBack, ImportReceipt, Launch, MinimalHost, Probe, Quiet,
+    Report, RowReport, RowStatus, SettingsImport, StandIn, ToolCall, UnknownKey, is_needed_variable,
 };
 pub use node::{Node, NodeNeed};
 pub use process::{hand_over, spawn, stop};

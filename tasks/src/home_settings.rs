@@ -10,7 +10,7 @@ use installer::Host;
 use layers::{Layer, Value, yaml};
 use profiles::View;
 use profiles::names::PATCH;
-use runtime::{Receipt, SettingsImport};
+use runtime::{ImportReceipt, SettingsImport};
 
 const SETTINGS: &str = "settings.yaml";
 /// What the host renames it to.
@@ -50,7 +50,7 @@ pub fn prepare(view: &View, host: &Host, locked: bool) -> Result<Option<Settings
         ));
     } else if is_due {
         bring_back(view)?;
-        import.receipt = Some(Receipt { file: receipt, text: patch });
+        import.receipt = Some(ImportReceipt { file: receipt, text: patch });
     }
     Ok(Some(import))
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use base::{files, parallel};
+use base::files;
 use installer::folders;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,6 @@ use crate::profile::Profile;
 const USERS: &str = "kept";
 /// In a history's folder: what only a rollback needs, and goes with the last entry that names it.
 pub const SHARED: &str = "shared";
-const FLUSHES_AT_ONCE: usize = 32;
 
 /// What an entry says of a folder that left node_modules with it.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -81,17 +80,8 @@ impl Leaving {
         }
         let unfinished = self.destination.with_file_name("unfinished");
         files::remove(&unfinished)?;
-        let mut copies: Vec<_> = folders::copy(&self.source, &unfinished, &self.nested)?
-            .iter()
-            .map(|path| unfinished.join(path))
-            .collect();
-        copies.retain(|copy| copy.is_file() && !copy.is_symlink());
-        let flushed =
-            parallel::map_on(FLUSHES_AT_ONCE, &copies, |copy| files::open_for_upkeep(copy)?.sync_all());
-        flushed
-            .into_iter()
-            .filter(|it| !it.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied))
-            .collect::<io::Result<()>>()?;
+        folders::copy(&self.source, &unfinished, &self.nested)?;
+        files::flush_folder(&unfinished)?;
         files::rename(&unfinished, &self.destination)
     }
 }

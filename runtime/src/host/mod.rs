@@ -20,7 +20,7 @@ pub use launch::Launch;
 pub use minimal::MinimalHost;
 pub use probe::{Probe, Quiet};
 pub use report::{Answer, Report, RowReport, RowStatus, ToolCall, UnknownKey};
-pub use settings_import::{Receipt, SettingsImport};
+pub use settings_import::{ImportReceipt, SettingsImport};
 pub use stand_in::StandIn;
 pub use variables::is_needed_variable;
 pub use watch::{BootFailure, BootWatch};

@@ -9,12 +9,12 @@ use serde::Serialize;
 pub struct SettingsImport {
     pub file: PathBuf,
     /// With none, the host does not get to see the file.
-    pub receipt: Option<Receipt>,
+    pub receipt: Option<ImportReceipt>,
 }
 
 /// A file to write when the host takes the settings.
 #[derive(Clone, Debug, Serialize)]
-pub struct Receipt {
+pub struct ImportReceipt {
     pub file: PathBuf,
     pub text: String,
 }

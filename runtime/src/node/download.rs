@@ -54,6 +54,7 @@ impl Search<'_> {
         let unpacked = staging.path().join(&name);
         identify::ask(&program_in(&unpacked))
             .map_err(|why| why.context(format!("{name} does not run here")))?;
+        files::flush_folder(&unpacked)?;
 
         let folder = self.builds().join(version.to_string());
         let node = Node { path: program_in(&folder), version };
