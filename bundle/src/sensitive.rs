@@ -1,5 +1,7 @@
 //! The settings that a user would want to be told of before someone else's layer changes them.
 
+use std::collections::HashMap;
+
 use base::{Code, Problem, problem};
 use layers::{Row, RowState, Tree, Value, secrets, yaml};
 
@@ -38,8 +40,11 @@ struct Setting {
 /// A warning for each such change from `old` to `new`, in the layers that `is_foreign` picks by index.
 pub fn changes(old: &Tree, new: &Tree, is_foreign: &dyn Fn(usize) -> bool) -> Vec<Problem> {
     let (old_rows, mut problems) = (old.rows(), Vec::new());
+    // In reverse, so that the first of two alike counts.
+    let old_rows: HashMap<_, _> =
+        old_rows.iter().rev().map(|old| ((old.id.as_deref(), old.name), old)).collect();
     for row in new.rows() {
-        let before = old_rows.iter().find(|old| old.id == row.id && old.name == row.name);
+        let before = old_rows.get(&(row.id.as_deref(), row.name)).copied();
         let was_disabled = before.is_some_and(|old| old.state == RowState::Disabled);
         let before = if was_disabled { None } else { before };
         if before.is_some_and(|old| old.state == row.state && old.value == row.value) {

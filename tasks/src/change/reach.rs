@@ -91,10 +91,11 @@ fn needs_any(graph: &Graph, root: &str, is_wanted: impl Fn(&str) -> bool) -> boo
 pub fn add_registered(reach: &mut [NewReach], plan: &Plan, report: &Report) -> Seen {
     let (profile, tree) = (&plan.view.profile, plan.stack.tree());
     let (mut seen, rows): (Seen, _) = (text::read_json(&seen_file(profile)).unwrap_or_default(), tree.rows());
+    let inserted: BTreeSet<_> =
+        rows.iter().filter_map(|row| Some((row.id.as_deref()?, tree.label(row.layer)))).collect();
     for NewReach { name, is_update, tools, services, .. } in reach {
         let key = |manifest: Manifest| format!("{name} {}", manifest.version().unwrap_or_default());
-        let is_inserted =
-            |id: &str| rows.iter().any(|row| row.id.as_deref() == Some(id) && tree.label(row.layer) == name);
+        let is_inserted = |id: &str| inserted.contains(&(id, name.as_str()));
         for row in
             report.rows.iter().filter(|row| package_of(&row.name) == Some(name) || is_inserted(&row.id))
         {
