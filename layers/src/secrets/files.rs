@@ -1,5 +1,6 @@
 //! The secrets in a file that is about to leave the machine. No message repeats one.
 
+use std::ops::Range;
 use std::path::Path;
 
 use base::{Code, Problem, problem, text};
@@ -53,13 +54,21 @@ pub fn in_file(file: &Path, bytes: &[u8]) -> Vec<Problem> {
         return vec![holds("this file", "what looks like a secret").at(file, line).hint(leave_out)];
     }
     let is_code = name.rsplit_once('.').is_some_and(|(_, ending)| CODE_ENDINGS.contains(&ending));
+    let shows_samples = is_test_or_manual(file, &name);
     let holds_secret = |line: &str| {
         let is_comment = line.starts_with(['/', '*', '#']);
-        !judge::in_line(line, is_code && !is_comment).is_empty()
+        let is_sample = |secret: &Range<usize>| shows_samples && shapes::is_sample_parameter(line, secret);
+        !judge::in_line(line, is_code && !is_comment).iter().all(is_sample)
     };
     let hint = format!("read it from the environment or, if it is public, write `{NO_SECRET}` on that line");
     let found = lines().filter(|(line, _)| holds_secret(line));
     found.map(|(_, line)| holds("this line", "a secret").at(file, line).hint(&hint)).collect()
+}
+
+fn is_test_or_manual(file: &Path, name: &str) -> bool {
+    let is_in = |folder| file.parent().is_some_and(|parent| parent.ends_with(folder));
+    name.split('.').skip(1).any(|word| ["test", "spec", "md"].contains(&word))
+        || ["test", "tests", "__tests__"].into_iter().any(is_in)
 }
 
 fn holds(place: &str, what: &str) -> Problem {

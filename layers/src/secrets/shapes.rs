@@ -78,6 +78,17 @@ pub fn is_real_login(login: &str, is_password: bool, host: &str) -> bool {
         && (has_mixed_run(login, PASSWORD_RUN) || (password.is_some_and(is_chosen) && !is_example_host))
 }
 
+/// Whether a value is in the query of a URL at a domain that is reserved for examples, and is no
+/// well-known kind of key.
+pub fn is_sample_parameter(line: &str, value: &Range<usize>) -> bool {
+    let Some((_, url)) = line[..value.start].rsplit_once("://") else { return false };
+    let host = format!(".{}", url.split(['/', ':', '?']).next().unwrap_or_default());
+    url.contains('?')
+        && !url.contains([' ', '"', '\'', '`'])
+        && [".example.com", ".example.org", ".example.net"].iter().any(|domain| host.ends_with(domain))
+        && known_keys(&line[value.clone()]).next().is_none()
+}
+
 /// The keys of well-known services, wherever they stand.
 pub fn known_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-'));

@@ -156,6 +156,22 @@ fn a_line_of_code_or_a_comment_holds_a_secret_only_if_it_looks_made_up() {
 }
 
 #[test]
+fn a_test_or_a_manual_may_show_a_key_in_the_address_of_an_example() {
+    let sample = "parse('https://example.com?key=Q7wErTy9uIoP3aSdFg_hJk')";
+    for name in ["url.test.ts", "tests/url.js", "README.md"] {
+        assert_eq!(lines_with_secrets(name, sample), [0; 0], "{name}");
+        for real in [
+            sample.replace("example.com", "maps.internal"),
+            sample.replace("example.com", "example.com.internal"),
+            sample.replace("?key=", "?a', {token: '"),
+            format!("parse('https://example.com?key={KEY}')"),
+        ] {
+            assert_eq!(lines_with_secrets(name, &real), [1], "{real}");
+        }
+    }
+}
+
+#[test]
 fn a_file_of_variables_may_hold_no_value() {
     for name in [".env", ".env.local", ".envrc", "prod.env", "PROD.ENV", ".env-prod", ".dev.vars"] {
         assert_eq!(lines_with_secrets(name, "# a\nA=\nexport B=hunter2\n"), [3], "{name}");
