@@ -131,3 +131,15 @@ fn a_version_that_fits_only_under_another_tag_is_named() {
     sandbox.refuses("plugin --profile web add greeter").says(&["greeter@2.0.0-rc.1"]);
     sandbox.refuses("plugin --profile web add greeter@^2.0.0").says(&["2.0.0-rc.1"]);
 }
+
+#[test]
+fn json_has_each_warning_once() {
+    let sandbox = Sandbox::new();
+    sandbox.publish(Package::bundle("greeter", "1.0.0").listed("optionalDependencies", "absent", "1"));
+    for flag in ["--dry-run", ""] {
+        let warnings = sandbox.plugin(&format!("add greeter --json {flag}")).ok().json()["warnings"].take();
+        assert_eq!(warnings.as_array().unwrap().len(), 1, "{warnings}");
+        assert_eq!([&warnings[0]["code"], &warnings[0]["package"]], ["not-found", "absent"]);
+        assert!(warnings[0]["hint"].as_str().unwrap().contains("update absent"));
+    }
+}

@@ -91,15 +91,15 @@ impl ChangeArgs {
     /// Shows a change's effect. A dry run then fails as the real one would.
     pub fn finish(&self, profile: &Profile, effect: Effect) -> Result<()> {
         let reporter = &profile.context.reporter;
+        if !self.dry_run && !effect.files.is_empty() {
+            leaks::in_project(profile).unwrap_or_default().iter().for_each(|secret| reporter.warn(secret));
+        }
         self.show(profile, &effect)?;
         if effect.created {
             reporter.note(&format!(
                 "{} profile {profile}",
                 if self.dry_run { "would create" } else { "created" }
             ));
-        }
-        if !self.dry_run && !effect.files.is_empty() {
-            leaks::in_project(profile).unwrap_or_default().iter().for_each(|secret| reporter.warn(secret));
         }
         if self.dry_run {
             effect.repairs.iter().for_each(|repair| reporter.note(&format!("would repair {repair}")));

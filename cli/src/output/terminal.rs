@@ -9,6 +9,7 @@ use anstyle::Style;
 use base::parallel::lock;
 use base::{Problem, text};
 use installer::Reporter;
+use serde_json::{Value, json};
 
 use super::text::{CYAN, PLAIN, RED, Text, WIDTH, YELLOW};
 
@@ -22,6 +23,8 @@ static SILENT: AtomicBool = AtomicBool::new(false);
 static DRAWN: Mutex<Option<Instant>> = Mutex::new(None);
 /// Under `--json`, the errors so far, until a result has been printed.
 static JSON_ERRORS: Mutex<Option<Vec<Problem>>> = Mutex::new(None);
+/// Under `--json`, the warnings so far, which join the result.
+static JSON_WARNINGS: Mutex<Option<Vec<Problem>>> = Mutex::new(None);
 
 pub struct Terminal;
 
@@ -44,6 +47,7 @@ impl Reporter for Terminal {
     }
 
     fn warn(&self, problem: &Problem) {
+        lock(&JSON_WARNINGS).iter_mut().for_each(|warnings| warnings.push(problem.clone()));
         Text::default().problem(YELLOW, "warning", problem).print_aside();
     }
 
@@ -68,6 +72,19 @@ impl Reporter for Terminal {
 
 pub fn expect_json() {
     *lock(&JSON_ERRORS) = Some(Vec::new());
+    *lock(&JSON_WARNINGS) = Some(Vec::new());
+}
+
+/// Adds the warnings that were printed to a report's own, if the report is an object.
+pub(super) fn add_warnings(report: &mut Value) {
+    let Some(fields) = report.as_object_mut() else { return };
+    for warning in lock(&JSON_WARNINGS).take().into_iter().flatten().map(|warning| json!(warning)) {
+        if let Value::Array(listed) = fields.entry("warnings").or_insert(json!([]))
+            && !listed.contains(&warning)
+        {
+            listed.push(warning);
+        }
+    }
 }
 
 /// Standard output has one document, so errors go there only if no result has.
@@ -76,7 +93,7 @@ pub fn print_errors_if_json() {
     if let Some(errors) = errors
         && !super::text::has_printed()
     {
-        _ = super::print_json(&serde_json::json!({ "errors": errors }));
+        _ = super::print_json(&json!({ "errors": errors }));
     }
 }
 

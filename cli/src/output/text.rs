@@ -107,6 +107,7 @@ pub fn print_exact(content: &str) -> Result<()> {
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
     let mut report = serde_json::to_value(value).map_err(|error| problem!("cannot write JSON: {error}"))?;
+    super::terminal::add_warnings(&mut report);
     super::remedies::word_all(&mut report);
     // JSON itself escapes only the first 32 control characters.
     let mut json = String::new();

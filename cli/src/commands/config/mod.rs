@@ -9,8 +9,8 @@ use base::{Result, problem};
 use clap::{Args, Subcommand};
 use installer::Context;
 use layers::{RowChange, Value, yaml};
-use profiles::Edit;
 use profiles::plan::{AgentChange, PackageChange, agent_changes, package_changes};
+use profiles::{Edit, Intent, open};
 use serde::Serialize;
 use tasks::inspect::{self, Side};
 
@@ -115,11 +115,15 @@ impl Config {
                 let value = if string { value.into() } else { read_value(&value)? };
                 let profile = change.profile(context, named)?;
                 let edit = Edit::Set { row: row.clone(), key: key.clone(), value };
-                change.edit(&profile, &format!("config set {row} {key}"), [edit])?;
+                open::ensure_known(&profile)?;
+                let action = format!("config set {row} {key}");
+                let effect =
+                    tasks::change::change(&profile, &Intent::edit([edit]), &action, change.policy())?;
                 let explained = inspect::explain(&profile, &row, Some(&key), &[], false);
                 if let Some(hidden) = explained.ok().and_then(|it| it.hidden_by_settings()) {
                     profile.context.reporter.warn(&hidden);
                 }
+                change.finish(&profile, effect)?;
             }
             Self::Unset { row, key, change } => {
                 let profile = change.profile(context, named)?;
