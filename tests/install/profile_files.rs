@@ -66,3 +66,15 @@ fn new_profiles_have_the_official_files() {
         assert_eq!(files(), official);
     }
 }
+
+#[test]
+fn a_package_patch_applies_in_a_profile_that_has_no_manifest_yet() {
+    let sandbox = Sandbox::new();
+    sandbox.publish(Package::new("lib", "1.0.0"));
+    sandbox
+        .write(sandbox.web("pnpm-workspace.yaml"), "patchedDependencies:\n  lib@1.0.0: patches/lib.patch\n");
+    let patch = "diff --git a/new.js b/new.js\nnew file mode 100644\n--- /dev/null\n+++ b/new.js\n@@ -0,0 +1 @@\n+1\n";
+    sandbox.write(sandbox.web("patches/lib.patch"), patch);
+    sandbox.plugin("add lib").ok();
+    assert_eq!(sandbox.read(sandbox.web("node_modules/lib/new.js")), "1\n");
+}

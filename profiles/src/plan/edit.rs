@@ -116,7 +116,8 @@ fn create(change: &Change, host: &Host, files: &mut Snapshot) -> Result<()> {
     }
     files.set(MANIFEST, ProfileManifest::new(&change.profile.title(), host.first_bundles(name)).to_bytes());
     files.files.entry(PATCH.to_owned()).or_insert_with(|| Snapshot::PATCH_TEMPLATE.into());
-    Ok(())
+    // The folder may already have a pnpm-workspace.yaml, which could not be read without a manifest.
+    pnpm::Workspace::of(files)?.patches.values().try_for_each(|patch| files.load(patch))
 }
 
 fn set_bundles(files: &mut Snapshot, list: &[impl ToString]) -> Result<()> {
