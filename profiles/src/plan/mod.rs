@@ -8,6 +8,7 @@ mod edit;
 mod effect;
 mod for_installer;
 mod foreign;
+mod gitignore;
 mod host;
 mod intent;
 mod locking;

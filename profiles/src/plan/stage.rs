@@ -11,9 +11,9 @@ use resolver::Source;
 
 use super::change::Change;
 use super::present::Present;
-use super::releases;
 use super::rescue::{Rescue, Rescued};
 use super::resolve::Resolved;
+use super::{gitignore, releases};
 use crate::names::{FIXED, PATCH, is_managed};
 use crate::snapshot::Snapshot;
 use crate::stack::{Origin, Stack};
@@ -103,8 +103,13 @@ pub fn packages(
         disk.mount(modules.join(path), Some(folder));
     }
     let in_modules = [&layout.outgoing, &layout.incoming, &layout.bins].into_iter().flatten();
-    let folders = in_modules.map(|path| format!("node_modules/{path}")).chain(copied_names(change)).collect();
+    let mut folders: Vec<_> =
+        in_modules.map(|path| format!("node_modules/{path}")).chain(copied_names(change)).collect();
     let is_kept = !change.policy.dry_run && change.profile.original.is_none();
+    if is_kept && gitignore::is_due(change) {
+        files::write_cache(&change.stage.join(gitignore::NAME), gitignore::CONTENT.as_bytes())?;
+        folders.push(gitignore::NAME.to_owned());
+    }
     let rescued = if is_kept {
         Rescue { present, fetcher: &stage.fetcher, graph, layout: &layout }.run()?
     } else {

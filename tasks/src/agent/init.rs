@@ -7,20 +7,6 @@ use profiles::{Edit, Effect, Intent, Policy, Profile, ProfileManifest, Snapshot,
 
 use crate::change::change;
 
-const GITIGNORE: &str = "\
-# Generated
-node_modules
-/cordis.yml
-/pnpm-lock.yaml
-/package.json.lock*
-/.dshpin-*
-settings.yaml.*
-
-# Private
-.env
-.npmrc
-";
-
 /// It also keeps the folder in git.
 const SETTINGS: &str = "\
 # The agent's settings, which the page also saves here. Beside this file go
@@ -48,9 +34,6 @@ pub fn init(
     files.load_agent()?;
     files.files.entry(format!("{}/settings.yaml", ProfileManifest::AGENT)).or_insert_with(|| SETTINGS.into());
 
-    // No snapshot holds a hidden file, so this one comes as a copied profile's other files do.
-    let others = tempfile::tempdir()?;
-    fs_err::write(others.path().join(".gitignore"), GITIGNORE)?;
     let choice = match host {
         Some(choice) => choice,
         None => HostChoice::parse(&plan::host_of(profile)?.pin()?.to_string(), &profile.dir)?,
@@ -60,6 +43,6 @@ pub fn init(
         _ => Edit::Template(template.unwrap_or("web".to_owned())),
     };
     let edits = [Edit::Create, Edit::UseHost { choice, refresh: false }, bundles];
-    let intent = Intent { files: Some(files), folder: Some(others.path().to_owned()), ..Intent::edit(edits) };
+    let intent = Intent { files: Some(files), ..Intent::edit(edits) };
     change(profile, &intent, "init", policy)
 }
