@@ -121,5 +121,7 @@ fn agent_is_locked(profile: &Profile) -> Result<bool> {
     }
     files.load_agent()?;
     files.load(LOCK)?;
-    Ok(Lock::of(&files)?.is_some_and(|lock| lock.files == files.agent_digests()))
+    // The first comparison needs no git.
+    Ok(Lock::of(&files)?
+        .is_some_and(|lock| lock.files == files.agent_digests() || lock.files == files.shared_digests()))
 }

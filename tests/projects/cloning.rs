@@ -193,3 +193,30 @@ fn no_report_runs_a_checkouts_code() {
         assert!(!sandbox.home.join("ran").exists(), "{line}");
     }
 }
+
+#[test]
+fn an_agent_file_that_git_ignores_is_neither_locked_nor_exported() {
+    let sandbox = Sandbox::new();
+    shop(&sandbox, "init").ok();
+    sandbox.write("shop/.gitignore", "*.local.md\n");
+    write_agent(&sandbox, "skills/team.md", skill("team", "Shared"));
+    write_agent(&sandbox, "skills/mine.local.md", skill("mine", "token: hunter2hunter2"));
+    commit(&sandbox);
+    shop(&sandbox, "lock").ok();
+    commit(&sandbox);
+    let lock = sandbox.read(format!("{PROFILE}/dshpin.lock"));
+    assert!(lock.contains("team.md") && !lock.contains("mine"), "{lock}");
+
+    git(&sandbox, "", "clone -q shop clone");
+    shop(&sandbox, "profile export -o ../shop.tgz").ok();
+    sandbox.run("profile import shop.tgz away/.dsh/profile").ok();
+    assert!(!sandbox.root.join("away/.dsh/profile/agent/skills/mine.local.md").exists());
+    for folder in ["shop", "clone", "away"] {
+        run_in(&sandbox, folder, "lock --check").ok();
+    }
+
+    // A profile that is not in the repository at all keeps its files locked.
+    sandbox.write("away/.gitignore", ".dsh\n");
+    git(&sandbox, "away", "init -q");
+    run_in(&sandbox, "away", "lock --check").ok();
+}

@@ -70,7 +70,7 @@ pub fn lock(
             .iter()
             .map(|patch| (patch.selector.clone(), digest(&patch.text)))
             .collect(),
-        files: view.files.agent_digests(),
+        files: view.files.shared_digests(),
         conflicted: false,
     };
     let (existing, wanted) = (view.files.text(LOCK)?.unwrap_or_default(), lock.render(stack, dir));

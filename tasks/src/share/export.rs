@@ -47,6 +47,7 @@ pub fn export(profile: &Profile, options: ExportOptions, output: &Path) -> Resul
         return Err(local.remedy(Remedy::UseHost));
     }
     let mut files = pending.view.files.clone();
+    files.drop_ignored();
     if !profile.is_in_home() {
         referenced::bring_in(&mut files)?;
     }

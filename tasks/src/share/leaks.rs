@@ -19,6 +19,7 @@ pub fn in_project(profile: &Profile) -> Result<Vec<Problem>> {
         return Ok(Vec::new());
     }
     let mut files = read_files(&profile.dir)?;
+    files.drop_ignored();
     referenced::load(&mut files)?;
     in_files(&files)
 }
