@@ -89,3 +89,22 @@ fn a_plugin_is_named_by_its_row_and_a_near_miss_gets_a_suggestion() {
     sandbox.refuses("plugin disable tools").says(&["`dshpin config set tools disabled true`"]);
     sandbox.run("remove memory").ok().says(&["- @team/dsh-memento"]);
 }
+
+#[test]
+fn a_project_that_moves_keeps_its_history_and_a_copy_starts_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.publish(Package::bundle("memo", "1.0.0"));
+    for line in ["init", "add memo"] {
+        shop(&sandbox, line).ok();
+    }
+    sandbox.write(format!("{PROFILE}/node_modules/memo/data.json"), "mine");
+    shop(&sandbox, "remove memo").ok();
+
+    base::files::copy_folder(&sandbox.root.join("shop"), &sandbox.root.join("copy"), &|_| true).unwrap();
+    run_in(&sandbox, "copy", "profile history").omits("memo");
+    std::fs::rename(sandbox.root.join("shop"), sandbox.root.join("store")).unwrap();
+    run_in(&sandbox, "store", "profile history").ok().says(&["add memo"]);
+    run_in(&sandbox, "store", "profile rollback").ok();
+    assert_eq!(sandbox.read("store/.dsh/profile/node_modules/memo/data.json"), "mine");
+    assert!(base::files::children(&sandbox.home.join("profiles")).iter().all(|link| link.exists()));
+}

@@ -8,6 +8,8 @@ use installer::Context;
 use profiles::Profile;
 use profiles::names::{IN_PROJECT, MANIFEST, WORKSPACE};
 
+use super::moved;
+
 /// The profile that is named, else the one in `DSHPIN_PROFILE`, else the project's, else `web`.
 pub fn chosen(context: &Context, name: Option<&str>) -> Result<Profile> {
     match name {
@@ -31,7 +33,7 @@ fn implied(context: &Context) -> Result<Option<Profile>> {
         return named(context, &name).map(Some);
     }
     let here = files::absolute(".")?;
-    Ok(here.ancestors().find_map(in_project).map(|dir| Profile::at(context, &dir)))
+    Ok(here.ancestors().find_map(in_project).map(|dir| at(context, &dir)))
 }
 
 /// Text with a slash is the path of a profile, or of the project that has one.
@@ -40,7 +42,7 @@ pub fn named(context: &Context, text: &str) -> Result<Profile> {
         return Profile::new(context, text);
     }
     let dir = files::resolve(&files::absolute(".")?, text);
-    let profile = Profile::at(context, &in_project(&dir).unwrap_or(dir));
+    let profile = at(context, &in_project(&dir).unwrap_or(dir));
     // A change would take over the package.json and node_modules of any other package.
     let manifest = text::read_json::<serde_json::Value>(&profile.dir.join(MANIFEST));
     if !profile.is_in_home() && manifest.is_ok_and(|json| json["dsh"]["profile"].is_null()) {
@@ -48,6 +50,14 @@ pub fn named(context: &Context, text: &str) -> Result<Profile> {
         return Err(other.in_file(profile.dir.join(MANIFEST)).hint("name a profile's folder"));
     }
     Ok(profile)
+}
+
+fn at(context: &Context, dir: &Path) -> Profile {
+    let profile = Profile::at(context, dir);
+    if let Err(problem) = moved::bring_records(&profile) {
+        context.reporter.warn(&problem.context("the history did not follow the project"));
+    }
+    profile
 }
 
 fn in_project(folder: &Path) -> Option<PathBuf> {

@@ -1,6 +1,7 @@
 //! Whole profiles: choosing, listing, copying, removing and rolling back.
 
 pub mod choose;
+mod moved;
 pub mod naming;
 mod way_back;
 
