@@ -88,19 +88,23 @@ fn discard(path: &Path, store: &Store) -> Result<()> {
 
 #[derive(Default, Serialize)]
 pub struct Pruned {
+    /// Of the histories.
+    pub entries: usize,
     pub tarballs: usize,
     pub hosts: Vec<String>,
     pub bytes: u64,
 }
 
-/// Removes what no profile, history entry or running host needs.
-pub fn prune(context: &Context, remove: bool) -> Result<Pruned> {
+/// Removes what no profile, history entry or running host needs. With `keep`, each profile of this
+/// home first loses all but that many of its newest entries.
+pub fn prune(context: &Context, keep: Option<usize>, remove: bool) -> Result<Pruned> {
     let store = &context.store;
     let _alone = FileLock::exclusive(&store.lock_file(), || {
         context.reporter.note("waiting for other dshpin commands to finish")
     })?;
-    let (mut needs, mut profiles) = (Needs::default(), Vec::new());
+    let (mut needs, mut profiles, mut expired) = (Needs::default(), Vec::new(), Vec::new());
     for home in store.homes()?.into_iter().chain([context.home.clone()]).collect::<HashSet<_>>() {
+        let keep = if home == context.home { keep } else { None };
         let context = Context { home, ..context.clone() };
         let folders = [
             files::children(&context.home.join("profiles")),
@@ -109,14 +113,18 @@ pub fn prune(context: &Context, remove: bool) -> Result<Pruned> {
         .concat();
         let names: HashSet<_> = folders.iter().filter_map(|folder| folder.file_name()?.to_str()).collect();
         for profile in names.into_iter().filter_map(|name| Profile::new(&context, name).ok()) {
-            needs.add_profile(&profile).map_err(|problem| {
+            let history = History::of(&profile);
+            let mut entries = history.numbers();
+            let old = keep.map_or(0, |keep| entries.len().saturating_sub(keep));
+            expired.extend(entries.drain(..old).map(|number| history.file(number)));
+            needs.add_profile(&profile, &entries).map_err(|problem| {
                 problem.context("cannot tell what a profile needs, so nothing was pruned")
             })?;
             profiles.push(profile);
         }
     }
 
-    let mut pruned = Pruned::default();
+    let mut pruned = Pruned { entries: expired.len(), ..Pruned::default() };
     let mut unwanted = Vec::new();
     for host in Host::installed(context) {
         let pin = host.pin().ok();
@@ -147,8 +155,11 @@ pub fn prune(context: &Context, remove: bool) -> Result<Pruned> {
     // A build's link is of no use once the profile is gone.
     let builds = profiles.iter().flat_map(|profile| files::children(&profile.private("builds")));
     disposable.extend(builds.filter(|build| !build.join("node_modules").exists()));
-    pruned.bytes = parallel::map(&[&unwanted[..], &disposable].concat(), |path| size(path)).into_iter().sum();
+    pruned.bytes =
+        parallel::map(&[&unwanted[..], &expired, &disposable].concat(), |path| size(path)).into_iter().sum();
     if remove {
+        // These go first, so that no entry outlives its packages.
+        expired.iter().try_for_each(|entry| files::remove(entry))?;
         parallel::map(&disposable, |path| files::remove(path)).into_iter().collect::<Result<(), _>>()?;
         unwanted.iter().try_for_each(|host| discard(host, store))?;
         profiles.iter().try_for_each(|profile| History::of(profile).prune())?;
@@ -166,7 +177,7 @@ struct Needs {
 }
 
 impl Needs {
-    fn add_profile(&mut self, profile: &Profile) -> Result<()> {
+    fn add_profile(&mut self, profile: &Profile, entries: &[u32]) -> Result<()> {
         let (history, store) = (History::of(profile), &profile.context.store);
         self.host_folders.extend(State::read(profile).map(|state| state.host.dir));
         self.tarballs.extend(profile.packed_commits().into_values());
@@ -179,7 +190,7 @@ impl Needs {
             Ok(Some(lock)) => parallel::lock(&needs).add_lock(&lock, store),
             _ => Ok(()),
         };
-        parallel::map(&history.numbers(), add_entry).into_iter().collect()
+        parallel::map(entries, add_entry).into_iter().collect()
     }
 
     fn add_lock(&mut self, lock: &Lock, store: &Store) -> Result<()> {

@@ -67,6 +67,23 @@ fn prune_keeps_what_profiles_and_their_history_need() {
 }
 
 #[test]
+fn prune_can_shorten_the_history_and_what_stays_of_it_still_restores() {
+    let sandbox = with_profile();
+    let [old, recent] = ["old", "recent"].map(|name| Package::bundle(name, "1.0.0"));
+    for package in [&old, &recent] {
+        add(&sandbox, package.clone());
+        sandbox.plugin(&format!("remove {}", package.name())).ok();
+    }
+    sandbox.registry.stop();
+    let planned = sandbox.run("store prune --keep 2 --dry-run --json").ok().json();
+    assert_eq!([&planned["entries"], &planned["tarballs"]], [3, 1]);
+    assert_eq!(sandbox.run("store prune --keep 2 --json").ok().json(), planned);
+    assert!(!tarball_of(&sandbox, &old).exists());
+    sandbox.run("profile history web").ok().omits("add old");
+    sandbox.run("profile rollback web").ok().says(&["+ recent"]);
+}
+
+#[test]
 #[ignore = "needs Node 24"]
 fn prune_keeps_a_host_that_is_running() {
     let sandbox = Sandbox::new();

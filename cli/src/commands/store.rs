@@ -1,5 +1,6 @@
 //! `dshpin store`.
 
+use std::num::NonZeroUsize;
 use std::process::{Command, Stdio};
 
 use base::Result;
@@ -16,7 +17,13 @@ pub enum Store {
     /// Check every tarball and host, and remove what is damaged
     Verify(Flags),
     /// Remove what no profile, history or running host needs
-    Prune(Flags),
+    Prune {
+        /// First shorten each profile's history to its newest N entries
+        #[arg(long, value_name = "N")]
+        keep: Option<NonZeroUsize>,
+        #[command(flatten)]
+        flags: Flags,
+    },
     /// Build each host's boot cache now, and not in the background after its first boot
     Warm,
     /// Delete the folders that changes have moved to the trash, and build a boot cache that was missed
@@ -63,19 +70,29 @@ impl Store {
                 })?;
                 Ok(i32::from(!verified.damage.is_empty()))
             }
-            Self::Prune(Flags { dry_run, json }) => {
-                output::show(&upkeep::prune(context, !dry_run)?, json, |text, pruned| {
-                    let (tarballs, hosts) =
-                        (count(pruned.tarballs, "tarball"), count(pruned.hosts.len(), "host"));
-                    let verb = if dry_run { "would remove" } else { "removed" };
-                    text.line(
-                        PLAIN,
-                        format!(
-                            "{verb} {tarballs}, {hosts} and cached metadata: {}",
-                            output::size(pruned.bytes)
-                        ),
-                    );
-                })?;
+            Self::Prune { keep, flags: Flags { dry_run, json } } => {
+                output::show(
+                    &upkeep::prune(context, keep.map(usize::from), !dry_run)?,
+                    json,
+                    |text, pruned| {
+                        let (tarballs, hosts) =
+                            (count(pruned.tarballs, "tarball"), count(pruned.hosts.len(), "host"));
+                        let verb = if dry_run { "would remove" } else { "removed" };
+                        if keep.is_some() {
+                            text.line(
+                                PLAIN,
+                                format!("{verb} {} from the history", count(pruned.entries, "state")),
+                            );
+                        }
+                        text.line(
+                            PLAIN,
+                            format!(
+                                "{verb} {tarballs}, {hosts} and cached metadata: {}",
+                                output::size(pruned.bytes)
+                            ),
+                        );
+                    },
+                )?;
                 Ok(0)
             }
         }

@@ -83,7 +83,7 @@ impl History {
         Ok(found)
     }
 
-    fn file(&self, number: u32) -> PathBuf {
+    pub fn file(&self, number: u32) -> PathBuf {
         self.dir.join(format!("{number}.tar"))
     }
 
