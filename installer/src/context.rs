@@ -104,6 +104,11 @@ impl Context {
         self.home.join("dshpin")
     }
 
+    /// Has a folder for each host, with the home's files as they were before it.
+    pub fn home_copies(&self) -> PathBuf {
+        self.private().join("before")
+    }
+
     /// Keeps the store from being pruned while a command relies on what it has put there.
     pub fn hold_store(&self) -> Result<FileLock> {
         if !self.private().join(".gitignore").exists() {

@@ -67,3 +67,17 @@ fn update_moves_the_host_and_its_plugins_together_and_rollback_undoes_both() {
     sandbox.run("profile rollback web").ok().says(&["host 0.2.0 -> 0.1.0-rc.8"]);
     assert_eq!(sandbox.read(sandbox.web(LOCK)), before);
 }
+
+#[test]
+fn the_homes_files_are_copied_before_a_host_can_rewrite_them() {
+    let sandbox = with_greeter();
+    sandbox.publish_host(NEXT);
+    let (own, copy) = (".dsh/.credentials.yaml", ".dsh/dshpin/before/0.2.0/.credentials.yaml");
+    sandbox.write(own, "KEY: old\n");
+    sandbox.run("host use 0.2.0 --dry-run").ok();
+    assert!(!sandbox.root.join(copy).exists());
+    sandbox.run("host use 0.2.0").ok().says(&["has a copy"]);
+    sandbox.write(own, "version: 1\n");
+    sandbox.run("host use 0.2.0 --profile other").ok().omits("has a copy");
+    assert_eq!(sandbox.read(copy), "KEY: old\n");
+}

@@ -5,7 +5,7 @@ use clap::Subcommand;
 use installer::{Context, HostChoice};
 use profiles::Edit;
 use tasks::change::use_host;
-use tasks::manage;
+use tasks::{home_copy, manage};
 
 use super::NetworkArgs;
 use super::change::ChangeArgs;
@@ -53,7 +53,13 @@ impl Host {
                 let profile = change.profile(context, named)?;
                 let choice = HostChoice::parse(&host, &files::absolute(".")?)?;
                 let (edit, action) = (Edit::UseHost { choice, refresh }, format!("host use {host}"));
-                change.finish(&profile, use_host(&profile, edit, update, &action, change.policy())?)
+                let effect = use_host(&profile, edit, update, &action, change.policy())?;
+                if let Some((_, new)) = &effect.host
+                    && !change.dry_run
+                {
+                    home_copy::keep(&profile.context, new);
+                }
+                change.finish(&profile, effect)
             }
             Self::List { json, network } => {
                 output::show(&manage::hosts(&network.apply(context)), json, |text, hosts| {

@@ -179,7 +179,10 @@ impl Host {
         Err(problem!("a newer host has rewritten this file, and dsh {} cannot read it", self.version)
             .code(Code::HostMismatch)
             .in_file(context.home.join(".credentials.yaml"))
-            .hint("stay on 0.1.1 or later, or run the older host with another DSH_HOME"))
+            .hint(format!(
+                "stay on 0.1.1 or later, use another DSH_HOME, or put back a copy that `host use` kept in {}",
+                context.home_copies().display()
+            )))
     }
 }
 
