@@ -1,6 +1,7 @@
 // Stands in for the host's plugin that the URL names, and points it at the profile.
 import { existsSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { agent as mounted, settings } from "./agent.mjs";
 
 /**
@@ -66,41 +67,90 @@ function mcpServers(plugin) {
   };
 }
 
+/** @param {any} value */
+const isMap = (value) => value?.constructor === Object;
+
 /**
- * The page saves its theme and language among the settings. Those stay in the home, or everyone's
- * first visit would edit the project.
+ * @param {Config} base
+ * @param {Config} more
+ * @returns {Config}
+ */
+function merged(base, more) {
+  const entries = Object.entries(more).map(([key, value]) => [
+    key,
+    isMap(value) && isMap(base[key]) ? merged(base[key], value) : value,
+  ]);
+  return { ...base, ...Object.fromEntries(entries) };
+}
+
+/**
+ * What `whole` has beyond `part`. A list counts as one value.
+ * @param {Config} whole
+ * @param {Config} part
+ * @returns {Config}
+ */
+function beyond(whole, part) {
+  const entries = Object.entries(whole)
+    .filter(([key, value]) => !isDeepStrictEqual(value, part[key]))
+    .map(([key, value]) => [key, isMap(value) && isMap(part[key]) ? beyond(value, part[key]) : value]);
+  return Object.fromEntries(entries);
+}
+
+/**
+ * The page saves its theme, its language and API keys among the settings. Those stay in the home, or
+ * everyone's first visit would edit the project, and a key would end up in git.
  * @param {Service} SettingsFile
  */
-function settingsFile(SettingsFile) {
-  // Just enough of a provider to read and write the home's file.
-  const home = Object.assign(Object.create(SettingsFile.prototype), {
-    spec: { filename: join(settings.home, "settings.yaml"), format: "yaml" },
-    operations: Promise.resolve(),
-    publish() {},
-  });
+async function settingsFile(SettingsFile) {
+  const { redactSecrets } = await import(String("@deepseek-ai/dsh-settings"));
+  /**
+   * Just enough of a provider to read and write a file.
+   * @param {string[]} path
+   */
+  const inHome = (...path) =>
+    Object.assign(Object.create(SettingsFile.prototype), {
+      spec: { filename: join(settings.home, ...path), format: "yaml" },
+      operations: Promise.resolve(),
+      publish() {},
+    });
+  const [home, keyFile] = [inHome("settings.yaml"), inHome("dshpin", "keys", settings.profileName)];
   /** @type {Config} */
   let personal = {};
+  /** @type {Config} */
+  let keys = {};
   return class FileSettingsProvider extends SettingsFile {
     async load() {
       if (this.spec.filename !== home.spec.filename) {
         // A fault in the home's file must not stop this profile.
         const sections = Object.entries(await home.load().catch(() => ({})));
         personal = Object.fromEntries(sections.filter(([name]) => settings.personalSettings.includes(name)));
+        keys = await keyFile.load();
       }
       return super.load();
     }
 
     /** @param {[sections: Config, source?: string]} given */
     publish(...[sections, source]) {
-      super.publish({ ...sections, ...personal }, source);
+      super.publish({ ...merged(sections, keys), ...personal }, source);
     }
 
     /** @param {[name: string, section: Config]} given */
     async persist(...[name, section]) {
-      const isPersonal = this.spec.filename !== home.spec.filename && settings.personalSettings.includes(name);
-      if (!isPersonal) return super.persist(name, section);
-      await home.persist(name, section);
-      personal[name] = section;
+      if (this.spec.filename === home.spec.filename) return super.persist(name, section);
+      if (settings.personalSettings.includes(name)) {
+        await home.persist(name, section);
+        personal[name] = section;
+        return undefined;
+      }
+      const shared = redactSecrets(this.registrations.get(name).schema, section).value;
+      const secret = beyond(section, shared);
+      if (!isDeepStrictEqual(secret, keys[name] ?? {})) {
+        await keyFile.persist(name, secret);
+        keys[name] = secret;
+      }
+      // A key alone leaves the project's file as it is.
+      const saved = this.parse(this.text ?? "")[name] ?? {};
+      return isDeepStrictEqual(shared, saved) ? undefined : super.persist(name, shared);
     }
   };
 }
@@ -115,4 +165,4 @@ const WRAPPERS = {
 
 const specifier = new URL(import.meta.url).searchParams.get("name") ?? "";
 const original = await import(specifier);
-export default WRAPPERS[specifier](original.default ?? original);
+export default await WRAPPERS[specifier](original.default ?? original);

@@ -91,6 +91,12 @@ fn a_clone_runs_the_projects_agent_and_stays_clean() {
     assert_is_the_projects(&report(&mut running));
     assert_eq!(git(&other, "clone", "status --porcelain").stdout, "");
     assert!(other.read(".dsh/settings.yaml").contains("preference: dark"));
+
+    // The key that the page saved is in no file of the clone, and the next boot has it.
+    drop(running);
+    let again = report(&mut other.command(RUN).current_dir(other.root.join("clone")).start());
+    assert_eq!(again["searchKey"], "typed");
+    assert_eq!(git(&other, "clone", "status --porcelain").stdout, "");
 }
 
 #[test]
