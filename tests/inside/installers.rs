@@ -180,3 +180,20 @@ fn elsewhere_pnpm_is_as_absent_as_before() {
     host.run("plugin", &sandbox.root, "--version").ok();
     host.manager("audit").exits(1).says(&["install pnpm"]);
 }
+
+#[test]
+fn lockfile_only_leaves_node_modules_to_the_next_install() {
+    let sandbox = with_small_host();
+    sandbox.publish(Package::new("lib", "1.0.0"));
+    let mut host = Booted::web(&sandbox);
+    host.manager("add lib").ok();
+    sandbox.write(sandbox.web("node_modules/lib/data.json"), "mine");
+    sandbox.publish(Package::new("lib", "2.0.0"));
+
+    host.manager("add lib@2 --lockfile-only").ok();
+    assert!(sandbox.read(sandbox.web("dshpin.lock")).contains("lib@2.0.0"));
+    assert_eq!(sandbox.installed("lib").unwrap(), "1.0.0");
+    host.manager("install --frozen-lockfile").ok();
+    assert_eq!(sandbox.installed("lib").unwrap(), "2.0.0");
+    assert_eq!(sandbox.read(sandbox.web("node_modules/lib/data.json")), "mine");
+}

@@ -73,7 +73,7 @@ impl Call {
         let args = ChangeArgs { dry_run: line.is_on("dry-run"), ..ChangeArgs::default() };
         // Here --ignore-scripts does not skip the trial, since the host is about to mount the plugin.
         let mut policy = args.policy();
-        policy.run_scripts &= !line.is_on("ignore-scripts");
+        policy.run_scripts &= !line.is_on("ignore-scripts") && !line.is_on("lockfile-only");
         let request = Request {
             edits: self.edits(policy),
             action: format!("{} (from the host)", action(&line.verb, &line.words)),
@@ -115,6 +115,9 @@ impl Call {
         }
         if policy.run_scripts && line.get("strict-dep-builds") != Some("false") {
             edits.push(Edit::AskForBuilds);
+        }
+        if line.is_on("lockfile-only") {
+            edits.push(Edit::LockOnly);
         }
         if self.caller_lists_bundles {
             edits.push(Edit::LeaveListing);

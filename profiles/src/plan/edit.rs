@@ -74,6 +74,7 @@ pub fn apply(change: &Change, host: &Host, pins: &Graph, files: &mut Snapshot) -
             | Edit::Lock
             | Edit::AskForBuilds
             | Edit::LeaveListing
+            | Edit::LockOnly
             | Edit::Set { .. }
             | Edit::Unset { .. } => {}
         }

@@ -137,6 +137,8 @@ pub enum Edit {
     AskForBuilds,
     /// Checks and locks new bundles as listed, and leaves it to the caller to list them.
     LeaveListing,
+    /// Writes the profile's files, and leaves node_modules to the next install.
+    LockOnly,
     /// Lets `NAME@VERSION` run on a host version that it does not accept, or takes that back.
     Exempt {
         package: String,

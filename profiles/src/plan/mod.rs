@@ -112,7 +112,7 @@ pub fn make(profile: &Profile, intent: &Intent, policy: Policy, stage: &Path) ->
     let state = stage::state(&host, &view, &stack, &resolved, staged.layout.placed);
     let (graph, fetcher) = (resolved.graph, resolved.stage.fetcher.clone());
     let added = edited.added.into_iter().map(|(name, _)| name).collect();
-    Ok(Plan {
+    let plan = Plan {
         view,
         host,
         stack,
@@ -126,6 +126,10 @@ pub fn make(profile: &Profile, intent: &Intent, policy: Policy, stage: &Path) ->
         state,
         rescued: staged.rescued,
         build_link: staged.layout.build_link,
+    };
+    Ok(match change.state {
+        Some(installed) if intent.has(&Edit::LockOnly) => plan.without_packages(installed),
+        _ => plan,
     })
 }
 
@@ -147,6 +151,14 @@ pub fn host_of(profile: &Profile) -> Result<Host> {
 }
 
 impl Plan {
+    /// Leaves node_modules as it is `installed`. That state is then out of date, so the next command installs.
+    fn without_packages(mut self, installed: State) -> Self {
+        self.rescued = Rescued::default();
+        self.rescued.receipts = receipts::read(&self.view.profile, &installed.placed);
+        self.effect.installed = 0;
+        Self { folders: Vec::new(), state: installed, build_link: None, ..self }
+    }
+
     /// Refuses a plan with errors, unless it is forced. `action` is what the history will say.
     pub fn commit(mut self, transaction: Transaction, action: &str, policy: Policy) -> Result<Effect> {
         let mut rescued = std::mem::take(&mut self.rescued);
