@@ -47,6 +47,9 @@ impl Files {
 
     /// The same mounts, with those under `from` named as under `to`.
     pub(super) fn rebased(&self, from: &Path, to: &Path) -> Self {
+        if from == to {
+            return self.clone();
+        }
         let mut files = Self::default();
         for (logical, physical) in &self.mounts {
             files.mount(rebase(logical, from, to).unwrap_or_else(|| logical.clone()), physical.clone());

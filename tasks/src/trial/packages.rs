@@ -1,7 +1,7 @@
 //! Giving a trial the packages that are installed or staged, without installing them again.
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use base::{Result, files, platform};
@@ -11,7 +11,11 @@ use profiles::{Profile, View};
 /// Returns the folders whose node_modules the links lead into.
 pub fn lend(view: &View, copy: &Profile, as_links: bool) -> Result<Vec<PathBuf>> {
     let modules = view.profile.modules();
-    Lender { view, copy }.folder(&modules, &copy.modules(), as_links)?;
+    let mut changing: HashMap<_, BTreeSet<_>> = HashMap::new();
+    for path in view.disk.mounts().flat_map(|(path, _)| path.ancestors()) {
+        changing.entry(path.parent().unwrap_or(path)).or_default().extend(path.file_name());
+    }
+    Lender { view, copy, changing }.folder(&modules, &copy.modules(), as_links)?;
 
     let staged = view.disk.mounts().filter_map(|(logical, physical)| {
         let depth = logical.strip_prefix(&view.profile.dir).ok()?.iter().count();
@@ -24,6 +28,8 @@ pub fn lend(view: &View, copy: &Profile, as_links: bool) -> Result<Vec<PathBuf>>
 struct Lender<'a> {
     view: &'a View,
     copy: &'a Profile,
+    /// For each folder with a change somewhere below it, the names in it that lead to one.
+    changing: HashMap<&'a Path, BTreeSet<&'a OsStr>>,
 }
 
 impl Lender<'_> {
@@ -53,8 +59,7 @@ impl Lender<'_> {
             return Ok(());
         }
         // Node looks for a package's own dependencies at its real path.
-        let changes_within =
-            self.view.disk.mounts().any(|(path, _)| path != logical && path.starts_with(logical));
+        let changes_within = self.changing.contains_key(logical);
         if from.is_symlink() || logical.ends_with(".bin") || (as_links && !changes_within) {
             let linked = platform::link_folder(&files::real(&from)?, to);
             // Some drives have no links. A copy does as well, unless the folder is the user's own.
@@ -70,8 +75,7 @@ impl Lender<'_> {
     fn names_in(&self, logical: &Path) -> BTreeSet<OsString> {
         let present = self.view.disk.locate(logical).into_iter().flat_map(|folder| files::children(&folder));
         let present = present.filter_map(|path| Some(path.file_name()?.to_owned()));
-        let coming =
-            self.view.disk.mounts().filter_map(|(path, _)| path.strip_prefix(logical).ok()?.iter().next());
-        present.chain(coming.map(ToOwned::to_owned)).collect()
+        let coming = self.changing.get(logical).into_iter().flatten();
+        present.chain(coming.map(OsString::from)).collect()
     }
 }
