@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 /// Each is about the problem's own subject: its profile, package or row.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Hash, Serialize)]
 pub enum Remedy {
-    SeeProfiles,
     SeeHistory,
     SeePackages,
     SeeAllPackages,

@@ -67,6 +67,7 @@ fn hints_that_show_something() {
         (r#"plugin --profile "$P" view @deepseek-ai/dsh-tools"#, "host list", HOST),
         (r#"profile rollback "$P" 99"#, "history", "add greeter"),
         (r#"config unset --profile "$P" tools absent"#, "explain", "retries"),
+        (r#"view greeter --profile "$P""#, "plugin view", "1.1.0"),
         (r#"--profile "no such thing""#, "profile list", PROFILE),
     ] {
         user.follows(line, verb).ok().says(&[shown]);
@@ -94,6 +95,21 @@ fn hints_about_a_profile() {
     }
     user.follows(r#"profile remove "$P""#, "rollback").ok();
     assert!(user.file("node_modules/greeter").exists());
+}
+
+#[test]
+fn a_damaged_lockfile_leads_to_a_rollback_of_its_own_profile_if_that_has_a_history() {
+    let user = User::new();
+    let damage = || user.0.write(user.file("dshpin.lock"), "lockVersion: none\n");
+    for line in ["store prune", r#"config diff web "$P""#, r#"profile copy "$P" other"#] {
+        damage();
+        user.is_helped(line, "rollback");
+    }
+    damage();
+    user.types(r#"mkdir "a clone" && cp ".dsh/profiles/$P"/*.* "a clone""#).ok();
+    for line in [r#"dshpin install --profile "./a clone""#, r#"dshpin profile import "./a clone" new"#] {
+        user.types(line).exits(1).says(&["from git"]).omits("rollback");
+    }
 }
 
 #[test]
@@ -133,6 +149,11 @@ fn hints_at_a_boot() {
     user.0.write(user.file(PATCH), "# nothing\n");
     user.is_helped(r#"--profile "$P" --locked"#, "--fix");
 
+    // A profile that is named like a command, and has never had a sound state.
+    user.0.publish(Package::bundle("faulty", "1.0.0").without("index.js"));
+    user.types("dshpin add faulty --force --profile list; dshpin --profile list").omits("rollback");
+    user.follows("--profile list", "--safe").ok();
+
     user.0.publish_host("0.1.7");
     let hint = user.is_told(r#"--profile "$P" --dump-config-schema"#, "host use");
     user.types(&hint.replace("VERSION", "0.1.7")).ok();
@@ -153,6 +174,10 @@ fn a_registry_without_dsh_leads_to_the_minimal_host() {
         .intercept(|request| (request.path == "/@deepseek-ai/dsh").then(|| Response::new(404, "")));
     user.0.publish(Package::new("lib", "1.0.0"));
     user.is_helped(r#"plugin --profile "$P" add lib"#, "host use minimal");
+    user.follows(r#"--profile "$P" --safe"#, "check").ok();
+    user.edits_manifest(|manifest| manifest["dsh"]["profile"]["bundles"] = json!(["@deepseek-ai/dsh-base"]));
+    user.is_helped(r#"--profile "$P" --dump-config"#, "disable");
+    user.follows(r#"new "my tool" --name my-tool"#, "--call").ok().says(&["Ada"]);
 }
 
 #[test]

@@ -11,8 +11,9 @@ use tasks::boot::{self, BootOptions};
 use tasks::watch::Supervisor;
 use tasks::{home, manage, recovery, sync};
 
-use super::Cli;
+use super::{Cli, action};
 use crate::launcher::{Dump, Launch};
+use crate::output::remedies::quoted;
 use crate::output::{self, PLAIN, Text};
 
 pub fn launch(context: &Context, launch: &Launch) -> Result<i32> {
@@ -98,7 +99,9 @@ fn create(profile: &Profile, launch: &Launch) -> Result<()> {
             .any(|verb| verb.get_name_and_visible_aliases().contains(&&*profile.name)) =>
         {
             let slip = problem!("`{profile}` is neither a command nor a profile").code(Code::Usage);
-            return Err(slip.hint(format!("write `dshpin plugin {profile}`")));
+            let words: Vec<_> =
+                std::env::args_os().skip(1).map(|word| quoted(&word.to_string_lossy())).collect();
+            return Err(slip.hint(format!("write `dshpin {}`", action("plugin", &words))));
         }
         None => {
             let cli = Cli::described();

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use base::{Result, text};
-use profiles::{History, Profile};
-use tasks::recovery;
+use profiles::Profile;
+use tasks::{manage, recovery};
 
 use crate::output::remedies::quoted;
 
@@ -24,10 +24,11 @@ pub fn explain_failure(profile: &Profile, patches: &[PathBuf]) -> Result<()> {
 
 pub fn show_ways_out(profile: &Profile) {
     let (name, reporter) = (quoted(&profile.to_string()), &profile.context.reporter);
-    if tasks::manage::summary(profile).host.as_deref() != Some("minimal") {
-        reporter.note(&format!("to boot without your bundles and patches, run `dshpin {name} --safe`"));
+    if manage::summary(profile).host.as_deref() != Some("minimal") {
+        let flag = if super::Cli::has_command(&name) { "--profile " } else { "" };
+        reporter.note(&format!("to boot without your bundles and patches, run `dshpin {flag}{name} --safe`"));
     }
-    if !History::of(profile).numbers().is_empty() {
+    if manage::can_roll_back(profile) {
         reporter.note(&format!("to go back to a state that booted, run `dshpin profile rollback {name}`"));
     }
 }

@@ -1,8 +1,10 @@
 //! The wording of remedies: the one place where a way out becomes a command line.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use base::{Problem, Remedy};
+use base::{Problem, Remedy, Subject};
+use installer::Context;
+use profiles::Profile;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -24,12 +26,23 @@ pub fn set_target(target: Target) {
 /// A problem's hint and remedy, as one sentence.
 pub fn hint(problem: &Problem) -> Option<String> {
     let Some(remedy) = problem.remedy.as_deref() else { return problem.hint.clone() };
-    let words = for_throwaway(remedy).map_or_else(|| words(remedy, problem), str::to_owned);
+    let mut subject = (*problem.subject).clone();
+    if *remedy == Remedy::RollBack {
+        let Some(profile) = restorable_owner(problem) else { return problem.hint.clone() };
+        subject.profile = Some(profile.to_string());
+    }
+    let words = for_throwaway(remedy).map_or_else(|| words(remedy, &subject), str::to_owned);
     Some(match (&problem.hint, remedy) {
         (Some(hint), Remedy::AskAuthor) => format!("{words} {hint}"),
         (Some(hint), _) => format!("{hint}, or {words}"),
         (None, _) => words,
     })
+}
+
+/// The profile that a problem's file is in, if it can go back. It need not be the one that the command names.
+fn restorable_owner(problem: &Problem) -> Option<Profile> {
+    let context = Context::from_environment(Arc::new(super::Terminal)).ok()?;
+    Some(Profile::at(&context, problem.file.as_ref()?.parent()?)).filter(tasks::manage::can_roll_back)
 }
 
 /// Gives each problem in a report its hint, in place of its remedy.
@@ -72,9 +85,9 @@ fn for_throwaway(remedy: &Remedy) -> Option<&'static str> {
     }
 }
 
-fn words(remedy: &Remedy, problem: &Problem) -> String {
+fn words(remedy: &Remedy, subject: &Subject) -> String {
     let argument = |name: Option<&String>| quoted(name.map_or("NAME", String::as_str));
-    let other = problem.subject.profile.as_ref();
+    let other = subject.profile.as_ref();
     let named = match TARGET.get() {
         Some(Target::Profile { name, typed }) if other.is_none_or(|other| other == name) => {
             typed.as_deref().map(quoted)
@@ -84,11 +97,10 @@ fn words(remedy: &Remedy, problem: &Problem) -> String {
     // A command that names no profile chooses the same one again.
     let [profile, flag] =
         ["", " --profile"].map(|flag| named.as_ref().map_or(String::new(), |name| format!("{flag} {name}")));
-    let package = argument(problem.subject.package.as_ref());
-    let row = argument(problem.subject.row.as_ref());
+    let package = argument(subject.package.as_ref());
+    let row = argument(subject.row.as_ref());
     let plugin = format!("dshpin plugin{flag}");
     match remedy {
-        Remedy::SeeProfiles => "see `dshpin profile list`".to_owned(),
         Remedy::SeeHistory => format!("see `dshpin profile history{profile}`"),
         Remedy::SeePackages => format!("see `{plugin} list`"),
         Remedy::SeeAllPackages => format!("see `{plugin} list --all`"),

@@ -15,7 +15,7 @@ use profiles::{
 };
 use serde::Serialize;
 
-pub use self::way_back::{PastState, history};
+pub use self::way_back::{PastState, can_roll_back, history};
 use crate::change::change;
 use crate::share::local::Local;
 
@@ -86,6 +86,8 @@ pub fn copy(original: &Profile, copy: &Profile, policy: Policy) -> Result<Effect
         return Err(original.missing());
     }
     let mut files = read_files(&original.dir)?;
+    // A fault is named here, while the files still have their own folder.
+    Lock::of(&files)?;
     files.edit_manifest(|manifest| manifest.rename(&copy.title()))?;
     Local::keep_in_reach(&mut files, copy, is_inside)?;
     let intent = Intent {
@@ -140,7 +142,7 @@ pub fn roll_back(profile: &Profile, number: Option<u32>, policy: Policy) -> Resu
     let files = read_files(&profile.dir)?;
     let Some(number) = number.or_else(|| way_back::entry(profile, &files)) else {
         let nothing = problem!("profile {profile} has no earlier state").code(Code::NotInProfile);
-        return Err(nothing.remedy(Remedy::SeeProfiles));
+        return Err(nothing.remedy(Remedy::SeeHistory));
     };
     change(profile, &Intent::restore(&history, number)?, &format!("rollback to {number}"), policy)
 }

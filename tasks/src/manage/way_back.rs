@@ -1,7 +1,7 @@
 //! A profile's history with the states that booted, and where a bare rollback goes.
 
 use base::{Finding, Result};
-use profiles::{Entry, History, Profile, Snapshot, TrialKind};
+use profiles::{Entry, History, Profile, Snapshot, TrialKind, read_files};
 use serde::Serialize;
 
 use crate::check;
@@ -27,8 +27,7 @@ pub fn history(profile: &Profile) -> Result<Vec<PastState>> {
 /// The entry before the profile's `files`, or if those do not boot, the newest that did.
 pub(super) fn entry(profile: &Profile, files: &Snapshot) -> Option<u32> {
     let history = History::of(profile);
-    let current = history.current(files);
-    let previous = history.numbers().into_iter().rfind(|number| Some(*number) != current)?;
+    let previous = previous(&history, files)?;
     let is_another_that_booted = |number: &u32| {
         history.snapshot(*number).is_ok_and(|state| has_booted(profile, &state) && !files.is_kept_in(&state))
     };
@@ -37,6 +36,16 @@ pub(super) fn entry(profile: &Profile, files: &Snapshot) -> Option<u32> {
         Some(booted) if booted != previous && is_broken(profile) => Some(booted),
         _ => Some(previous),
     }
+}
+
+/// Whether a bare rollback has anywhere to go. Unlike [`entry`], this runs no code.
+pub fn can_roll_back(profile: &Profile) -> bool {
+    read_files(&profile.dir).is_ok_and(|files| previous(&History::of(profile), &files).is_some())
+}
+
+fn previous(history: &History, files: &Snapshot) -> Option<u32> {
+    let current = history.current(files);
+    history.numbers().into_iter().rfind(|number| Some(*number) != current)
 }
 
 fn is_broken(profile: &Profile) -> bool {
