@@ -104,14 +104,17 @@ fn prune_keeps_a_host_that_is_running() {
 fn the_files_of_a_large_package_are_deleted_after_the_command_has_ended() {
     let sandbox = with_profile();
     add(&sandbox, (0..300).fold(Package::bundle("large", "1.0.0"), |p, n| p.file(&format!("{n}.js"), "")));
-    sandbox.plugin("remove large").ok();
+    if cfg!(unix) {
+        // The background process inherits this copy of the output, so reading to its end waits for that too.
+        let remove = ["-c", r#"exec "$0" remove large 3>&1"#, env!("CARGO_BIN_EXE_dshpin")];
+        sandbox.program("sh").args(remove).finish().ok();
+    } else {
+        sandbox.plugin("remove large").ok();
+        sandbox.run("store sweep").ok();
+    }
     assert!(Sandbox::files_in(&sandbox.web("")).keys().all(|path| !path.ends_with("0.js")));
     let trash = sandbox.home.join("dshpin/trash");
-    let is_emptied = (0..6000).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        base::files::children(&trash).is_empty()
-    });
-    assert!(trash.exists() && is_emptied);
+    assert!(trash.exists() && base::files::children(&trash).is_empty());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 /// On Windows, installing a host takes far longer.
@@ -24,16 +24,14 @@ impl Run for Command {
     fn start(&mut self) -> Running {
         let mut child =
             self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let unread = Arc::new(Mutex::new(String::new()));
+        let (sender, lines) = mpsc::channel();
         let streams: [Box<dyn Read + Send>; 2] =
             [Box::new(child.stdout.take().unwrap()), Box::new(child.stderr.take().unwrap())];
-        for (stream, unread) in streams.map(|stream| (stream, unread.clone())) {
+        for (stream, sender) in streams.map(|stream| (stream, sender.clone())) {
             let lines = BufReader::new(stream).lines().map_while(Result::ok);
-            std::thread::spawn(move || {
-                lines.for_each(|line| unread.lock().unwrap().push_str(&(line + "\n")))
-            });
+            std::thread::spawn(move || lines.for_each(|line| _ = sender.send(line + "\n")));
         }
-        Running { child, unread }
+        Running { child, lines, unread: Vec::new() }
     }
 }
 
@@ -91,27 +89,24 @@ impl Output {
 /// A program that stays up; it is killed when this is dropped.
 pub struct Running {
     pub child: Child,
-    unread: Arc<Mutex<String>>,
+    /// Ends when both streams have closed.
+    lines: mpsc::Receiver<String>,
+    unread: Vec<String>,
 }
 
 impl Running {
     /// Waits for a line with `piece`, on either stream, and returns it. No line is found twice.
     #[track_caller]
     pub fn wait_for(&mut self, piece: &str) -> String {
-        let mut deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + PATIENCE;
         loop {
-            let mut unread = self.unread.lock().unwrap();
-            if let Some(at) = unread.find(piece) {
-                let start = unread[..at].rfind('\n').map_or(0, |newline| newline + 1);
-                let end = at + unread[at..].find('\n').unwrap() + 1;
-                return unread.drain(start..end).collect();
+            if let Some(at) = self.unread.iter().position(|line| line.contains(piece)) {
+                return self.unread.remove(at);
             }
-            assert!(Instant::now() < deadline, "no `{piece}` in:\n{unread}");
-            drop(unread);
-            if self.child.try_wait().unwrap().is_some() {
-                deadline = deadline.min(Instant::now() + Duration::from_secs(1));
-            }
-            std::thread::sleep(Duration::from_millis(10));
+            let Ok(line) = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) else {
+                panic!("no `{piece}` in:\n{}", self.unread.concat());
+            };
+            self.unread.push(line);
         }
     }
 
