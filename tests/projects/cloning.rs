@@ -207,11 +207,12 @@ fn an_agent_file_that_git_ignores_is_neither_locked_nor_exported() {
     sandbox.write("shop/.gitignore", "*.local.md\n");
     write_agent(&sandbox, "skills/team.md", skill("team", "Shared"));
     write_agent(&sandbox, "skills/mine.local.md", skill("mine", "token: hunter2hunter2"));
-    commit(&sandbox);
+    git(&sandbox, "shop", "init -q -b main");
     shop(&sandbox, "lock").ok();
     commit(&sandbox);
     let lock = sandbox.read(format!("{PROFILE}/dshpin.lock"));
     assert!(lock.contains("team.md") && !lock.contains("mine"), "{lock}");
+    shop(&sandbox, "config diff main:.dsh/profile .dsh/profile --exit-code").ok();
 
     git(&sandbox, "", "clone -q shop clone");
     shop(&sandbox, "profile export -o ../shop.tgz").ok();

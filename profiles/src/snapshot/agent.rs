@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::Command;
 
 use base::{Code, Problem, Result, files, problem, text};
+use bundle::ignored;
 use layers::{LockFormat, yaml};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Snapshot;
-use crate::names::{MANIFEST, is_inside};
+use crate::names::is_inside;
 
 /// Each change saves them all, so a link to some large folder is refused before it is read.
 const MAX_FILES: usize = 5_000;
@@ -73,37 +73,18 @@ impl Snapshot {
 
     /// What a lockfile has of them: the digests of those that a clone has too.
     pub fn shared_digests(&self) -> BTreeMap<String, String> {
-        let (mut digests, ignored) = (self.agent_digests(), self.ignored_by_git());
-        digests.retain(|name, _| !ignored.contains(name));
+        let mut digests = self.agent_digests();
+        for name in ignored::by_git(&self.dir, &Vec::from_iter(digests.keys().cloned())) {
+            digests.remove(&name);
+        }
         digests
     }
 
     /// Drops the agent's files that git ignores, since they are one person's own.
     pub fn drop_ignored(&mut self) {
-        for name in self.ignored_by_git() {
+        for name in ignored::by_git(&self.dir, &Vec::from_iter(self.agent_digests().into_keys())) {
             self.files.remove(&name);
         }
-    }
-
-    /// None outside a repository, and none if git ignores the whole profile.
-    fn ignored_by_git(&self) -> Vec<String> {
-        let Some(folder) = self.agent_folder() else { return Vec::new() };
-        if !self.dir.ancestors().any(|folder| folder.join(".git").exists()) {
-            return Vec::new();
-        }
-        let mut git = Command::new("git");
-        // A repository's monitor is a program, and a report runs none of a checkout's.
-        git.args(["-c", "core.fsmonitor=", "--literal-pathspecs", "ls-files", "-z", "--others", "--ignored"]);
-        git.args(["--exclude-standard", "--", MANIFEST, &folder]).current_dir(&self.dir);
-        let listed = git.output().map(|output| output.stdout).unwrap_or_default();
-        let listed = String::from_utf8_lossy(&listed);
-        let ignored: Vec<_> = listed.split_terminator('\0').collect();
-        if ignored.contains(&MANIFEST) {
-            return Vec::new();
-        }
-        // git names a linked folder, and not the files in it.
-        let is_ignored = |name: &&String| ignored.iter().any(|path| Path::new(name).starts_with(path));
-        self.files.keys().filter(is_ignored).cloned().collect()
     }
 
     /// The digests of them all, by their paths in the profile.

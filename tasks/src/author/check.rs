@@ -1,7 +1,6 @@
 //! Starting and checking a package, against the newest host in the store.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use base::{Finding, Result, files, problem};
 use bundle::manifest::Manifest;
@@ -76,7 +75,7 @@ impl Checks {
             contents,
             host.as_ref(),
             tree,
-            &ignored_by_git(contents.manifest.dir(), &contents.paths()),
+            &bundle::ignored::by_git(contents.manifest.dir(), &contents.paths()),
         )
     }
 }
@@ -90,23 +89,6 @@ fn host_tree(host: &Host) -> Result<Tree> {
         }
     }
     Ok(layers::compose(&layers, host.dialect()))
-}
-
-/// The packed files that an install from git would not get.
-fn ignored_by_git(dir: &Path, packed: &[String]) -> Vec<String> {
-    if !dir.ancestors().any(|folder| folder.join(".git").exists()) {
-        return Vec::new();
-    }
-    let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    let output = Command::new("git").args(arguments).current_dir(dir).stdin(Stdio::null()).output();
-    let listing =
-        output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    let ignored: std::collections::HashSet<_> = listing.split('\0').collect();
-    let is_ignored = |path: &&String| {
-        ignored.contains(path.as_str())
-            || path.match_indices('/').any(|(at, _)| ignored.contains(&path[..=at]))
-    };
-    packed.iter().filter(is_ignored).cloned().collect()
 }
 
 fn repair(context: &Context, dir: &Path) -> Result<()> {

@@ -78,7 +78,9 @@ fn layers_of(context: &Context, name: &str, one_offs: &[PathBuf]) -> Result<(Sta
             if view.files.has(LOCK) { None } else { Some(Snapshot::of(&view.profile.dir, &[LOCK])?) };
         let lock = Lock::of(on_disk.as_ref().unwrap_or(&view.files))?;
         let packages = lock.map(|lock| (lock.host.to_string(), lock.graph));
-        Ok((Stack::of(view, one_offs).whole()?, Pins { packages, files: view.files.clone() }))
+        let mut files = view.files.clone();
+        files.drop_ignored();
+        Ok((Stack::of(view, one_offs).whole()?, Pins { packages, files }))
     };
     let profile = choose::named(context, name);
     if profile.as_ref().is_ok_and(Profile::exists) {
