@@ -103,7 +103,7 @@ pub fn parse(arguments: &[OsString], is_command: fn(&str) -> bool) -> Result<Inv
             .hint("write `dshpin run`, `dshpin web` or `dshpin --profile NAME`, or see `dshpin --help`"));
     }
     launch.profile = profile;
-    if let Some(extra) = launch.app_args.first().filter(|_| launch.dump.is_some()) {
+    if let (Some(_), Some(extra)) = (launch.dump, launch.app_args.first()) {
         return Err(problem!("a dump takes no app arguments, and got {extra:?}").hint("leave them out"));
     }
     if launch.safe && (launch.dump.is_some() || launch.locked || launch.watch || !launch.patches.is_empty()) {

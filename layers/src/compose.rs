@@ -172,8 +172,11 @@ impl<'a> Composer<'a> {
         for written in rows {
             let row = self.nodes.len();
             let line = written.line().or(line);
-            let name =
-                written.get("name").filter(|_| inserted && self.dialect.file_urls).and_then(Value::as_str);
+            let name = if inserted && self.dialect.file_urls {
+                written.get("name").and_then(Value::as_str)
+            } else {
+                None
+            };
             let url = name.and_then(|name| file_url(name, &self.layers[self.layer].file)).map(Value::String);
             let origin = Origin {
                 layer: self.layer,
@@ -184,7 +187,7 @@ impl<'a> Composer<'a> {
             };
             self.nodes.push(Node { written, slots: IndexMap::new(), url, list, origin });
             self.lists[list].rows.push(row);
-            if let Some(address) = written.truthy("id").filter(|_| addressable).and_then(address) {
+            if addressable && let Some(address) = written.truthy("id").and_then(address) {
                 self.nodes[row].origin.addressable = true;
                 if let Some(shadowed) = self.addresses.insert(address, row) {
                     self.nodes[shadowed].origin.addressable = false;
@@ -208,8 +211,8 @@ impl<'a> Composer<'a> {
     fn forget_children(&mut self, row: RowId) {
         for child in self.children(row).map(|list| self.lists[list].rows.clone()).unwrap_or_default() {
             let node = &self.nodes[child];
-            if let Some(address) =
-                node.written.get("id").filter(|_| node.origin.addressable).and_then(address)
+            if node.origin.addressable
+                && let Some(address) = node.written.get("id").and_then(address)
             {
                 self.addresses.remove(&address);
             }
@@ -296,7 +299,7 @@ impl<'a> Composer<'a> {
             let slot = undone
                 .and_then(|journal| journal.get(&(row, key)).copied())
                 .unwrap_or_else(|| self.slot(row, key));
-            let slot = url.as_ref().filter(|_| key == "name").map(Slot::Value).or(slot);
+            let slot = if key == "name" { url.as_ref().map(Slot::Value).or(slot) } else { slot };
             if let Some(slot) = slot {
                 map.push(key.to_owned(), self.slot_value(slot, undone), written.line_of(key));
             }

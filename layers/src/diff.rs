@@ -168,7 +168,7 @@ impl<'a> At<'a> {
         history.dedup_by(|later, earlier| key::same(later.1, earlier.1));
         if history.is_empty() {
             // A saved dump only says which layers changed the row.
-            let layer = row.changed_by.last().filter(|_| !row.is_group).unwrap_or(&row.layer);
+            let layer = if row.is_group { &row.layer } else { row.changed_by.last().unwrap_or(&row.layer) };
             history.push((tree.label(*layer), key::get(row.value, path)));
         }
         history
@@ -180,7 +180,7 @@ fn responsible<'a>(old: Option<At<'a>>, new: At<'a>, path: &[&str]) -> &'a str {
     let (layer, value) = new.history(path).pop().unwrap_or_default();
     let before = old.map(|old| old.history(path)).unwrap_or_default();
     let was_overridden = before.iter().any(|&(label, earlier)| label == layer && key::same(earlier, value));
-    before.last().filter(|_| was_overridden).map_or(layer, |&(overrider, _)| overrider)
+    if was_overridden { before.last().map_or(layer, |&(overrider, _)| overrider) } else { layer }
 }
 
 fn state_responsible<'a>(old: At<'a>, new: At<'a>) -> &'a str {
@@ -229,7 +229,7 @@ fn key_changes(old: Option<At>, new: At, show_secrets: bool) -> Vec<KeyChange> {
 
 /// For each new row, the old row that it is: by id, or by name where it has no id.
 fn pair<'a>(old: &'a [Row], new: &'a [Row]) -> Vec<Option<usize>> {
-    let identity = |row: &'a Row| (row.id.as_deref(), row.name.filter(|_| row.id.is_none()));
+    let identity = |row: &'a Row| (row.id.as_deref(), if row.id.is_none() { row.name } else { None });
     let mut pairing = Pairing { partners: vec![None; new.len()], is_taken: vec![false; old.len()] };
     // Among rows that share an identity, those that are unchanged find each other first.
     let contents = |row: &Row| if row.is_group { String::new() } else { row.value.to_json() };

@@ -72,7 +72,7 @@ impl Step {
     /// What the step put under one of the row's own keys.
     pub fn wrote(&self, key: &str) -> Option<&Value> {
         let applies = self.kind == StepKind::Inserted || (self.kind == StepKind::Set && is_overridable(key));
-        self.keys.get(key).filter(|_| applies)
+        if applies { self.keys.get(key) } else { None }
     }
 }
 
@@ -315,7 +315,9 @@ impl Tree {
                 changed_by: &origin.changed_by,
                 origin,
             });
-            if let Some(config) = value.get("config").filter(|_| is_group(value)) {
+            if is_group(value)
+                && let Some(config) = value.get("config")
+            {
                 self.collect_rows(config.items(), &origin.children, Some(rows.len() - 1), rows);
             }
         }

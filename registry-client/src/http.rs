@@ -121,8 +121,8 @@ impl Http {
         let mut hop = url.clone();
         for _ in 0..MAX_REDIRECTS {
             let mut request = prepare(self.client(&hop)?.request(method.clone(), hop.clone()));
-            if let Some(credential) =
-                self.npmrc.authorization(&hop, name).filter(|_| hop.username().is_empty())
+            if hop.username().is_empty()
+                && let Some(credential) = self.npmrc.authorization(&hop, name)
             {
                 request = request.header(AUTHORIZATION, credential);
             }
@@ -133,9 +133,9 @@ impl Http {
             let location =
                 response.headers().get(LOCATION).and_then(|value| hop.join(value.to_str().ok()?).ok());
             // A redirected upload would hand the package and one-time password to another address.
-            match location.filter(|_| response.status().is_redirection() && method == Method::GET) {
-                Some(next) => hop = next,
-                None => return Ok(Ok(response)),
+            match location {
+                Some(next) if response.status().is_redirection() && method == Method::GET => hop = next,
+                _ => return Ok(Ok(response)),
             }
         }
         Err(problem!("{} redirects more than {MAX_REDIRECTS} times", shown(url))

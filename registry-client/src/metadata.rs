@@ -107,8 +107,8 @@ impl Registry {
             cached.as_ref().and_then(|cached| Some(("if-none-match", cached.headers.etag.as_deref()?))),
         );
         let receive = |body: &mut Body| {
-            if let Some(cached) =
-                cached.as_ref().filter(|_| body.response.status() == StatusCode::NOT_MODIFIED)
+            if let Some(cached) = &cached
+                && body.response.status() == StatusCode::NOT_MODIFIED
             {
                 _ = std::fs::File::options()
                     .append(true)

@@ -65,7 +65,7 @@ pub(crate) fn locate(spec: &str) -> Option<(String, &str)> {
 
 /// The address of a branch's page on GitHub, as the repository and the branch.
 fn branch_page(url: &str) -> Option<(&str, &str)> {
-    url.split_once("/tree/").filter(|_| url.starts_with("https://github.com/"))
+    if url.starts_with("https://github.com/") { url.split_once("/tree/") } else { None }
 }
 
 fn git_url(location: &str) -> Option<String> {

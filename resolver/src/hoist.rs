@@ -85,8 +85,10 @@ impl<'g> Tree<'g> {
         let Folder { package, same_as, .. } = self.folders[folder];
         if folder == ROOT {
             Some(&self.graph.roots)
+        } else if same_as.is_none() {
+            package.map(|p| &p.edges)
         } else {
-            package.filter(|_| same_as.is_none()).map(|p| &p.edges)
+            None
         }
     }
 

@@ -75,7 +75,9 @@ impl Manifest {
     /// The package that this describes, with its edges not yet resolved.
     pub fn package(&self, name: &str, version: Version, source: Source) -> Result<Package> {
         let mut package = Package::new(name, version, source);
-        package.integrity = self.integrity().filter(|_| package.source == Source::Registry);
+        if package.source == Source::Registry {
+            package.integrity = self.integrity();
+        }
         (package.os, package.cpu) = (strings(self.field("os")), strings(self.field("cpu")));
         if self.is_platform_specific() {
             package.libc = strings(self.field("libc"));

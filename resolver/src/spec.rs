@@ -36,7 +36,8 @@ impl Spec {
                 problem!("a package spec is longer than {MAX_SPEC_BYTES} bytes").hint("check the spec")
             );
         }
-        Self::read(text).filter(|_| !text.contains(char::is_control)).ok_or_else(|| {
+        let spec = if text.contains(char::is_control) { None } else { Self::read(text) };
+        spec.ok_or_else(|| {
             // What comes before the last @ of a URL may be a password.
             let shown = text
                 .split_once("://")
@@ -65,7 +66,9 @@ impl Spec {
             let is_url = path.starts_with("///");
             return Some(Self::File(portable(&if is_url { decoded(path) } else { path.into() })));
         }
-        if let Some((url, fragment)) = git::locate(text).filter(|_| !is_path(text)) {
+        if !is_path(text)
+            && let Some((url, fragment)) = git::locate(text)
+        {
             return GitSpec::new(url, fragment).map(Self::Git);
         }
         if text.starts_with("https://") || text.starts_with("http://") {

@@ -5,8 +5,8 @@ use super::*;
 /// Answers a search whose query has `wanted` with `packages`, and any other with none.
 fn offer(sandbox: &Sandbox, wanted: &'static str, packages: serde_json::Value) {
     sandbox.registry.intercept(move |request| {
-        let found = packages.as_array().unwrap().iter().filter(|_| request.path.contains(wanted));
-        let objects: Vec<_> = found.map(|package| json!({ "package": package })).collect();
+        let found = if request.path.contains(wanted) { &packages.as_array().unwrap()[..] } else { &[] };
+        let objects: Vec<_> = found.iter().map(|package| json!({ "package": package })).collect();
         Some(Response::new(200, json!({ "objects": objects }).to_string()))
     });
 }

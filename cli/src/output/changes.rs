@@ -66,16 +66,19 @@ impl Text {
                 self.wrapped(PLAIN, 4, format!("moved from {} to {}", place(&moved.old), place(&moved.new)));
             }
             let shows_expression = |key: &KeyChange| key.key == "disabled";
-            if let Some(state) = change.state.as_ref().filter(|_| !change.keys.iter().any(shows_expression)) {
+            if let Some(state) = &change.state
+                && !change.keys.iter().any(shows_expression)
+            {
                 self.wrapped(PLAIN, 4, format!("{} -> {}", state_word(state.old), state_word(state.new)));
             }
             let is_added = change.kind == RowChangeKind::Added;
-            if let Some(name) =
-                change.name.as_ref().filter(|name| is_added && in_full && **name != change.row)
-            {
+            if is_added && !in_full {
+                continue;
+            }
+            if let Some(name) = change.name.as_ref().filter(|name| is_added && **name != change.row) {
                 self.wrapped(GREEN, 4, format!("+ name: {name}"));
             }
-            for key in change.keys.iter().filter(|_| in_full || !is_added) {
+            for key in &change.keys {
                 let by = if key.layer == change.layer {
                     String::new()
                 } else {

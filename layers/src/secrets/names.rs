@@ -64,7 +64,9 @@ pub fn words(name: &str) -> Vec<String> {
         if !c.is_alphanumeric() || (c.is_ascii_uppercase() && previous.is_ascii_lowercase()) {
             words.push(String::new());
         }
-        if let Some(word) = words.last_mut().filter(|_| c.is_alphabetic()) {
+        if c.is_alphabetic()
+            && let Some(word) = words.last_mut()
+        {
             word.push(c.to_ascii_lowercase());
         }
         previous = c;

@@ -156,7 +156,7 @@ impl<'a> Outliner<'a> {
     fn key(&mut self, event: (Event<'a>, Span)) -> Option<String> {
         let (text, style) = event.0.scalar()?;
         let is_typed = matches!(style, ScalarStyle::Plain { .. }) && event.0.tag().is_none();
-        let typed = schema::resolve(text, self.dialect).filter(|_| is_typed);
+        let typed = if is_typed { schema::resolve(text, self.dialect) } else { None };
         let key = typed.as_ref().map_or(text.into(), |value| value.to_text()).into_owned();
         if self.text[self.next_token()..].starts_with("? ") {
             self.take(&['?']);

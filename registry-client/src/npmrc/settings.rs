@@ -166,7 +166,7 @@ fn expand(text: &str) -> String {
             None => inside.strip_suffix('?').map_or((inside, None), |name| (name, Some(""))),
         };
         let value = env::var(name).ok().filter(|value| !value.is_empty() || fallback.is_none());
-        let value = value.or(fallback.map(str::to_owned)).filter(|_| slashes % 2 == 0);
+        let value = if slashes % 2 == 0 { value.or(fallback.map(str::to_owned)) } else { None };
         let before = &done[..done.len() - slashes.div_ceil(2)];
         format!("{before}{}{rest}", value.unwrap_or_else(|| format!("${{{inside}}}")))
     })

@@ -45,7 +45,7 @@ impl Npmrc {
         ];
         let named = certificates(&authorities.into_iter().flatten().collect::<Vec<_>>().join(&b'\n'))?;
         let identity = read(&format!("{scope}certfile"))?.zip(read(&format!("{scope}keyfile"))?);
-        let identity = identity.filter(|_| !scope.is_empty());
+        let identity = if scope.is_empty() { None } else { identity };
         let is_strict = self.setting("strict-ssl") != Some("false");
         if identity.is_none() && (named.is_empty() || !is_strict) {
             return Ok(None);

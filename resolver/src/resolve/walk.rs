@@ -77,7 +77,7 @@ impl<'a> Walk<'a> {
             if text == Overrides::DROP || self.request.provided.contains(alias) {
                 continue;
             }
-            let spec = match read_spec(text, package.filter(|_| replacement.is_none())) {
+            let spec = match read_spec(text, if replacement.is_none() { package } else { None }) {
                 Ok(spec) => spec,
                 Err(_) if edge.kind != EdgeKind::Required && parent.is_some() => continue,
                 Err(problem) => {
@@ -121,7 +121,7 @@ impl<'a> Walk<'a> {
             return Some(pinned);
         }
         let (name, selector) = need.registry()?;
-        let chosen = || newest(&self.graph, name, selector).filter(|_| need.parent.is_some());
+        let chosen = || if need.parent.is_some() { newest(&self.graph, name, selector) } else { None };
         match need.pin {
             Pin::Loose => chosen().or_else(|| newest(self.request.pins, name, selector)),
             _ => chosen(),
@@ -150,8 +150,10 @@ impl<'a> Walk<'a> {
             }
             Err(problem) => {
                 let problem = self.explain(problem.of_package(&need.alias), parent);
-                let Some(parent) = need.parent.filter(|_| need.dispensable) else { return Err(problem) };
-                self.broken.insert(parent, problem);
+                match need.parent {
+                    Some(parent) if need.dispensable => self.broken.insert(parent, problem),
+                    _ => return Err(problem),
+                };
                 Ok(())
             }
         }

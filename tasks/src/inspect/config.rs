@@ -87,7 +87,9 @@ fn layers_of(context: &Context, name: &str, one_offs: &[PathBuf]) -> Result<(Sta
         return describe(&open::layers(&profile?)?);
     }
     // On Windows, a drive's letter is no revision.
-    if let Some((revision, path)) = name.split_once(':').filter(|_| !Path::new(name).is_absolute()) {
+    if !Path::new(name).is_absolute()
+        && let Some((revision, path)) = name.split_once(':')
+    {
         return describe(&revision::check_out(context, revision, path)?.view);
     }
     let past = name.rsplit_once('@').and_then(|(name, number)| Some((name, number.parse().ok()?)));
