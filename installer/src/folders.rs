@@ -26,15 +26,10 @@ pub fn is_of_another_package(path: &str, nested: &[String]) -> bool {
     Path::new(path).ends_with("node_modules/.bin") || nested.iter().any(|package| package == path)
 }
 
-/// Copies those entries, and returns their paths.
-pub fn copy(from: &Path, to: &Path, nested: &[String]) -> io::Result<Vec<String>> {
-    let mut paths = Vec::new();
-    for entry in entries(from, nested) {
-        let (path, entry) = entry?;
-        copy_entry(entry.path(), &to.join(&path))?;
-        paths.push(path);
-    }
-    Ok(paths)
+/// Copies those entries. Unlike `files::copy_folder`, it leaves every link as it is.
+pub fn copy(from: &Path, to: &Path, nested: &[String]) -> io::Result<()> {
+    entries(from, nested)
+        .try_for_each(|entry| entry.and_then(|(path, entry)| copy_entry(entry.path(), &to.join(path))))
 }
 
 /// Copies a file, a link as a link, or a folder without what is in it.

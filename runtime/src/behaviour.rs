@@ -44,8 +44,6 @@ pub struct Behaviour {
     pub reserves_desktop: bool,
     /// The host answers `--dump-config-schema`.
     pub dumps_schema: bool,
-    /// `dsh.profile.patchReload: startup` stops the live reload that every host otherwise does.
-    pub reads_patch_reload: bool,
     /// The host can read a `.credentials.yaml` that has a `version`.
     pub reads_versioned_credentials: bool,
     release: Release,
@@ -78,7 +76,6 @@ impl Behaviour {
             imports_settings: release >= (0, 1, 7),
             reserves_desktop: release >= (0, 1, 5),
             dumps_schema: release >= (0, 1, 7),
-            reads_patch_reload: release == (0, 1, 5),
             reads_versioned_credentials: release >= (0, 1, 1),
             release,
         }
@@ -116,8 +113,7 @@ mod tests {
         flips("0.1.0-rc.8", "0.1.1-rc.2", |host| host.reads_versioned_credentials);
         flips("0.1.2", "0.1.3-alpha.1", |host| host.file_urls);
         flips("0.1.5-rc.2", "0.1.6-alpha.1", |host| !host.failing_row_stops_boot);
-        flips("0.1.3", "0.1.5-rc.2", |host| host.reserves_desktop && host.reads_patch_reload);
-        flips("0.1.5", "0.1.6-alpha.1", |host| !host.reads_patch_reload);
+        flips("0.1.3", "0.1.5-rc.2", |host| host.reserves_desktop);
         flips("0.1.6", "0.1.7-rc.1", |host| host.patch_lists && host.dumps_schema);
         flips("0.1.6", "0.1.7-rc.1", |host| host.skips_bundles && host.imports_settings);
         flips("0.2.0-rc.2", "0.2.1-alpha.1", |host| host.has_retired(RETIRED_BUNDLES[0].0));

@@ -11,7 +11,7 @@ use url::Url;
 use super::dependencies::{self, Use};
 use super::imports::Site;
 use super::resolve::{Loader, Resolved};
-use super::{Checker, Files, Host, credentials};
+use super::{Checker, Files, HostFacts, credentials};
 use crate::manifest::{Manifest, host_mismatch};
 use crate::pack::Contents;
 use crate::pack::package::inside;
@@ -29,7 +29,7 @@ pub struct Unpublished {
 /// `git_ignored` are packed paths. The first layer of `host_tree` is taken to be in every profile.
 pub fn author(
     contents: &Contents,
-    host: Option<&Host>,
+    host: Option<&HostFacts>,
     host_tree: Option<&Tree>,
     git_ignored: &[String],
 ) -> Result<Vec<Finding>> {
@@ -48,7 +48,7 @@ pub fn author(
 }
 
 /// The host packages, with a range each, that belong under `peerDependencies` and are not only there.
-pub fn missing_peers(contents: &Contents, host: Option<&Host>) -> Result<Vec<(String, String)>> {
+pub fn missing_peers(contents: &Contents, host: Option<&HostFacts>) -> Result<Vec<(String, String)>> {
     let mut check = AuthorCheck::new(contents, host)?;
     check.contents(None);
     Ok(dependencies::missing_peers(&check.manifest, check.uses(), check.checker.host.as_ref()))
@@ -63,7 +63,7 @@ struct AuthorCheck {
 }
 
 impl AuthorCheck {
-    fn new(contents: &Contents, host: Option<&Host>) -> Result<Self> {
+    fn new(contents: &Contents, host: Option<&HostFacts>) -> Result<Self> {
         let (manifest, dir) = (contents.manifest.clone(), contents.manifest.dir());
         let name = manifest.name().filter(|name| is_valid_name(name)).unwrap_or("package").to_owned();
         let absolute = base::files::absolute(dir)?;

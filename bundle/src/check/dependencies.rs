@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use base::{Finding, Remedy, Severity, problem};
 use resolver::Range;
 
-use super::Host;
+use super::HostFacts;
 use super::authors_folder::only_for_development;
 use super::package::is_local;
 use crate::manifest::{INSTALLED_FIELDS, Manifest, is_host_package};
@@ -23,7 +23,7 @@ pub struct Use {
     pub line: usize,
 }
 
-pub fn check(manifest: &Manifest, packed: &[String], uses: &[Use], host: Option<&Host>) -> Vec<Finding> {
+pub fn check(manifest: &Manifest, packed: &[String], uses: &[Use], host: Option<&HostFacts>) -> Vec<Finding> {
     let mut findings = local_specs(manifest, packed);
     for name in manifest.installed_with().filter(|name| is_host_package(name)) {
         let problem =
@@ -90,7 +90,7 @@ fn local_specs(manifest: &Manifest, packed: &[String]) -> Vec<Finding> {
     findings
 }
 
-pub fn missing_peers(manifest: &Manifest, uses: &[Use], host: Option<&Host>) -> Vec<(String, String)> {
+pub fn missing_peers(manifest: &Manifest, uses: &[Use], host: Option<&HostFacts>) -> Vec<(String, String)> {
     let imported = uses.iter().filter(|used| !used.is_row && (used.is_resolved || host.is_none()));
     let undeclared = imported
         .map(|used| used.package.as_str())

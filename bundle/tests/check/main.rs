@@ -15,7 +15,7 @@ mod skills;
 use std::path::{Path, PathBuf};
 
 use base::{Finding, Severity};
-use dshpin_bundle::check::{Checker, Files, Host};
+use dshpin_bundle::check::{Checker, Files, HostFacts};
 use layers::{Dialect, Layer, Tree, compose};
 
 const PLUGIN: &str = "export function apply() {}\n";
@@ -24,7 +24,7 @@ const PROFILE: &str = "home/profiles/web";
 /// A folder that holds a host and a home. Paths are relative to it.
 struct World {
     root: PathBuf,
-    host: Host,
+    host: HostFacts,
     files: Files,
     _folder: tempfile::TempDir,
 }
@@ -34,7 +34,7 @@ impl World {
         let folder = tempfile::Builder::new().prefix("插件 #1 & %41").tempdir().unwrap();
         let root = base::files::real(folder.path()).unwrap();
         let (version, modules) = ("0.1.0-rc.8".parse().unwrap(), root.join("host/node_modules"));
-        let host = Host { version, modules, engines_decide: false, dialect: Dialect::default() };
+        let host = HostFacts { version, modules, engines_decide: false, dialect: Dialect::default() };
         let world = Self { root, host, files: Files::default(), _folder: folder };
         for (name, source) in [
             ("@deepseek-ai/cordis", "export class Service {}"),

@@ -130,9 +130,9 @@ impl Host {
         if self.is_dsh() { NodeNeed::of_dsh(&self.modules().join(DSH)) } else { NodeNeed::Minimal }
     }
 
-    pub fn for_checks(&self) -> bundle::check::Host {
+    pub fn for_checks(&self) -> bundle::check::HostFacts {
         let engines_decide = self.behaviour().engines_decide;
-        bundle::check::Host {
+        bundle::check::HostFacts {
             version: self.version.clone(),
             modules: self.modules(),
             engines_decide,
