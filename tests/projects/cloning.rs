@@ -97,6 +97,12 @@ fn a_clone_runs_the_projects_agent_and_stays_clean() {
     let again = report(&mut other.command(RUN).current_dir(other.root.join("clone")).start());
     assert_eq!(again["searchKey"], "typed");
     assert_eq!(git(&other, "clone", "status --porcelain").stdout, "");
+
+    // A quiet trial gets a stand-in for it.
+    let source = "export const inject = ['settings'];\nexport function apply(ctx) {\n  \
+        console.log(ctx.settings.document['web-search-deepseek'].apiKey.length);\n}\n";
+    other.publish(Package::bundle("reader", "1.0.0").file("index.js", source));
+    run_in(&other, "clone", "add reader").ok().omits("verify row reader");
 }
 
 #[test]

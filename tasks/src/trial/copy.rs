@@ -70,11 +70,13 @@ pub fn one_offs(
 }
 
 /// Copies the user's settings, credentials and .env files. Returns the folder below `root` to run in.
-pub fn settings(home: &Path, secrets: &mut Secrets, copy: &Profile, root: &Path) -> Result<PathBuf> {
+pub fn settings(original: &Profile, secrets: &mut Secrets, copy: &Profile, root: &Path) -> Result<PathBuf> {
     let (own_home, current_dir) = (&copy.context.home, root.join("current folder"));
     fs_err::create_dir_all(&current_dir)?;
-    for from in setting_files(home) {
-        let to = from.strip_prefix(home).map_or(current_dir.join(&from), |name| own_home.join(name));
+    for from in setting_files(original) {
+        let to = from
+            .strip_prefix(&original.context.home)
+            .map_or(current_dir.join(&from), |name| own_home.join(name));
         files::write_cache(&to, &secrets.setting_file(&files::read(&from)?, &from))?;
         // The host refuses credentials that others can read.
         platform::set_mode(&to, platform::mode(&from.metadata()?))?;

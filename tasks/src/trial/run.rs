@@ -84,7 +84,7 @@ impl<'a> Request<'a> {
         let lenders = packages::lend(view, &profile, !is_full)?;
         copy::profile(view, host, one_offs, &mut secrets, &profile)?;
         let patches = copy::one_offs(one_offs, view.dialect, &mut secrets, &profile)?;
-        let current_dir = copy::settings(&context.home, &mut secrets, &profile, &folder.root)?;
+        let current_dir = copy::settings(original, &mut secrets, &profile, &folder.root)?;
 
         let copy =
             View::new(&profile, Some(host.clone()), profiles::read_layers(&profile.dir)?, Files::default())?;

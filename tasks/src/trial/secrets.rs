@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use base::{Result, files, text};
 use layers::secrets::{self, Masker};
 use layers::{Dialect, Layer, Value, yaml};
-use profiles::{Stack, View};
+use profiles::{Profile, Stack, View};
 
 /// How many characters of a stand-in are enough to know it by.
 const KNOWN_BY: usize = 32;
@@ -128,7 +128,7 @@ impl Secrets {
 pub fn masker(view: &View, one_offs: &[PathBuf]) -> Masker {
     let mut secrets = Secrets::new(Treatment::Keep);
     secrets.values.extend(Stack::of(view, one_offs).iter().map(|(_, layer)| layer.entries().to_vec().into()));
-    for file in setting_files(&view.profile.context.home) {
+    for file in setting_files(&view.profile) {
         if let Ok(bytes) = files::read(&file) {
             secrets.setting_file(&bytes, &file);
         }
@@ -137,10 +137,10 @@ pub fn masker(view: &View, one_offs: &[PathBuf]) -> Masker {
 }
 
 /// Those of the home's settings, credentials and .env that exist, and the .env of the current folder.
-pub fn setting_files(home: &Path) -> impl Iterator<Item = PathBuf> {
-    let files = ["settings.yaml", ".credentials.yaml", ".env"].map(|name| home.join(name));
+pub fn setting_files(profile: &Profile) -> impl Iterator<Item = PathBuf> {
+    let files = ["settings.yaml", ".credentials.yaml", ".env"].map(|name| profile.context.home.join(name));
     // A Python project's .env is often a folder.
-    files.into_iter().chain([".env".into()]).filter(|file| file.is_file())
+    files.into_iter().chain([profile.private("keys"), ".env".into()]).filter(|file| file.is_file())
 }
 
 fn environment() -> impl Iterator<Item = (String, String)> {
