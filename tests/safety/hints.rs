@@ -181,6 +181,17 @@ fn a_registry_without_dsh_leads_to_the_minimal_host() {
 }
 
 #[test]
+fn a_home_that_no_dsh_can_read_leads_to_the_minimal_host() {
+    let user = User(Sandbox::new());
+    user.0.write(".dsh/.credentials.yaml", "version: 1\n");
+    let hint = user.is_told(r#"install --profile "$P""#, "host use minimal");
+    user.0.registry.mirror_real_packages();
+    user.0.registry.unpublish("@deepseek-ai/cordis");
+    user.0.registry.unpublish("@deepseek-ai/dsh-tools");
+    user.types(&format!(r#"{hint} && dshpin install --profile "$P""#)).ok();
+}
+
+#[test]
 fn hints_for_an_author() {
     let user = User::new();
     Package::bundle("demo", "1.0.0").patch("# nothing\n").write_to(&user.0.root);

@@ -54,11 +54,11 @@ impl Hosts<'_> {
                 Err(problem) => return Err(problem),
             }
         }
-        let problem = first_failure.map_or_else(
-            || problem!("the registry has no dsh that can read this home"),
-            |(_, problem)| problem,
-        );
-        Err(problem.or_code(Code::IncompleteHost).hint("use another registry").remedy(Remedy::UseHost))
+        let (problem, remedy) = match first_failure {
+            Some((_, problem)) => (problem, Remedy::UseHost),
+            None => (problem!("the registry has no dsh that can read this home"), Remedy::UseMinimalHost),
+        };
+        Err(problem.or_code(Code::IncompleteHost).hint("use another registry").remedy(remedy))
     }
 }
 
