@@ -10,8 +10,8 @@ import { wrap } from "./wrap.mjs";
 
 /** @typedef {{text: string, imports: string[], exports: string[]}} Module Its imports are ids. */
 
-/** Packages that export one function, load a large native library, and are not used while the host starts. */
-const DEFERRED = new Set(["sharp"]);
+/** Slow to load, and not used while the host starts. */
+const DEFERRED = new Set(["sharp", "fflate", "eventsource-parser/stream"]);
 
 const [hostModules, recordingFile, cacheFile] = process.argv.slice(3);
 const host = new HostNames(hostModules);
@@ -96,14 +96,19 @@ async function assemble() {
   }
   scripts.set(BUNDLE, script(await bundle(thirdParty, target)));
 
-  const deferred = new Set();
-  for (const [key, id] of resolved) {
+  const deferred = new Map();
+  for await (const [key, id] of resolved) {
     const [, specifier, importer] = key.split(" ");
-    if (DEFERRED.has(specifier) && exports.get(id)?.join() === "default") deferred.add(id);
+    if (DEFERRED.has(specifier) && modules.has(id)) deferred.set(id, functionsOf(await import(host.url(id))));
     // A cached module has the ids of its imports written into it.
     if (modules.get(importer)?.imports.includes(id)) resolved.delete(key);
   }
   return { resolved, exports, deferred, scripts };
+}
+
+/** @param {Record<string, unknown>} exports */
+function functionsOf(exports) {
+  return Object.keys(exports).filter((name) => typeof exports[name] === "function");
 }
 
 /**

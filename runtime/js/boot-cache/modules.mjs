@@ -73,7 +73,8 @@ export class CachedModules {
     }
     this.#bundled ??= this.#compile(BUNDLE)(this.#importer, this.#require);
     const run = /** @type {Record<string, () => Exports>} */ (this.#bundled)[id];
-    return this.cache.deferred.has(id) ? { default: deferred(() => run().default) } : run();
+    const functions = this.cache.deferred.get(id);
+    return functions ? deferredExports(this.cache.exports.get(id) ?? [], functions, run) : run();
   }
 
   /** @param {string} id */
@@ -122,6 +123,21 @@ function asNamespace(exports) {
     if (name !== "default") Object.defineProperty(namespace, name, { enumerable: true, get: () => exports[name] });
   }
   return namespace;
+}
+
+/**
+ * Exports whose module is run only once a function is used, or any other export is read.
+ * @param {string[]} names
+ * @param {string[]} functions
+ * @param {() => Exports} run
+ */
+function deferredExports(names, functions, run) {
+  const exports = Object.create(null);
+  for (const name of names) {
+    const get = () => run()[name];
+    Object.defineProperty(exports, name, functions.includes(name) ? { enumerable: true, value: deferred(get) } : { enumerable: true, get });
+  }
+  return exports;
 }
 
 /**

@@ -14,7 +14,7 @@ import { isHostOwned } from "../resolve.mjs";
  * @typedef {object} Cache
  * @property {Map<string, string>} resolved
  * @property {Map<string, string[]>} exports The names that each cached module exports.
- * @property {Set<string>} deferred The modules that are run when their one export is first used.
+ * @property {Map<string, string[]>} deferred The modules that are run on first use, each with its functions' names.
  * @property {Map<string, {source: string, code?: Uint8Array}>} scripts The host's own modules by id, and the
  *   bundle of the others, each with V8's code cache.
  */
