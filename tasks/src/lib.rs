@@ -8,7 +8,6 @@ pub mod boot;
 pub mod change;
 pub mod check;
 pub mod home;
-pub mod home_copy;
 mod home_settings;
 pub mod inspect;
 pub mod manage;

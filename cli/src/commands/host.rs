@@ -5,7 +5,7 @@ use clap::Subcommand;
 use installer::{Context, HostChoice};
 use profiles::Edit;
 use tasks::change::use_host;
-use tasks::{home_copy, manage};
+use tasks::manage;
 
 use super::NetworkArgs;
 use super::change::ChangeArgs;
@@ -53,13 +53,7 @@ impl Host {
                 let profile = change.profile(context, named)?;
                 let choice = HostChoice::parse(&host, &files::absolute(".")?)?;
                 let (edit, action) = (Edit::UseHost { choice, refresh }, format!("host use {host}"));
-                let effect = use_host(&profile, edit, update, &action, change.policy())?;
-                if let Some((_, new)) = &effect.host
-                    && !change.dry_run
-                {
-                    home_copy::keep(&profile.context, new);
-                }
-                change.finish(&profile, effect)
+                change.finish(&profile, use_host(&profile, edit, update, &action, change.policy())?)
             }
             Self::List { json, network } => {
                 output::show(&manage::hosts(&network.apply(context)), json, |text, hosts| {

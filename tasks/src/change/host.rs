@@ -4,6 +4,7 @@ use base::{Code, Result, problem};
 use profiles::plan::{Breakage, rehearse};
 use profiles::{Edit, Effect, Intent, Policy, Profile};
 
+use super::home_copy;
 use super::path::change;
 
 /// `to` is an [`Edit::UseHost`]. With `update`, the plugins that would break move to versions that fit.
@@ -31,6 +32,11 @@ pub fn use_host(profile: &Profile, to: Edit, update: bool, action: &str, policy:
         }));
     }
     let effect = change(profile, &intent, action, policy)?;
+    if !policy.dry_run
+        && let Some((_, host)) = &effect.host
+    {
+        home_copy::keep(&profile.context, host);
+    }
     Ok(Effect { breaks: breaks.into_iter().map(|(broken, _)| broken).collect(), ..effect })
 }
 

@@ -1,5 +1,6 @@
 //! Changing a profile.
 
+mod home_copy;
 mod host;
 mod path;
 pub(crate) mod reach;

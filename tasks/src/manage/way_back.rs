@@ -17,11 +17,11 @@ pub struct PastState {
 /// Oldest first.
 pub fn history(profile: &Profile) -> Result<Vec<PastState>> {
     let history = History::of(profile);
-    let describe = |entry: Entry| {
+    let describe = |entry: &Entry| {
         let booted = history.snapshot(entry.number).is_ok_and(|state| has_booted(profile, &state));
-        PastState { entry, booted }
+        PastState { entry: entry.clone(), booted }
     };
-    Ok(history.entries()?.into_iter().map(describe).collect())
+    Ok(base::parallel::map(&history.entries()?, describe))
 }
 
 /// The entry before the profile's `files`, or if those do not boot, the newest that did.
