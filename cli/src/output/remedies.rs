@@ -70,7 +70,8 @@ pub fn quoted(argument: &str) -> String {
         // No spelling suits cmd too, but in double quotes the others would run what follows these.
         format!("'{}'", argument.replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
     } else {
-        format!("\"{argument}\"")
+        // Final backslashes are doubled, or they would hide the quote.
+        format!("\"{argument}{}\"", &argument[argument.trim_end_matches('\\').len()..])
     }
 }
 
