@@ -20,8 +20,9 @@ struct Model {
 
 impl Model {
     fn start() -> Self {
+        let shell = if cfg!(windows) { "pwsh" } else { "bash" };
         let calls = [
-            ("bash", json!({ "command": "echo $((6 * 7))", "description": "Multiply" })),
+            (shell, json!({ "command": "echo $((6 * 7))", "description": "Multiply" })),
             ("read", json!({ "file_path": "note.txt" })),
             ("read_image", json!({ "file_path": "pixel.gif" })),
             ("text_stats", json!({ "text": "one two" })),
