@@ -2,6 +2,8 @@
 
 mod authoring;
 mod drop_in;
+#[cfg(windows)]
+mod in_cmd;
 mod inside;
 mod install;
 mod projects;
