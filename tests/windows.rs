@@ -1,10 +1,11 @@
 //! What only Windows does: it holds open files, reserves names, reads no `#!` line and kills no children.
 
 use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
+use std::net::TcpStream;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::process::CommandExt;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use crate::support::*;
 
@@ -124,16 +125,12 @@ fn a_command_runs_as_its_first_line_or_its_ending_says() {
 #[ignore = "needs Node 24 and the real host"]
 fn the_host_ends_when_dshpin_is_killed() {
     let sandbox = Sandbox::with_real_host();
-    let tell = "export function apply() { console.log(`host ${process.pid}`) }";
-    sandbox.publish(Package::bundle("teller", "1.0.0").file("index.js", tell));
-    sandbox.plugin("add teller").ok();
     let mut running = sandbox.command("web --no-open --port 0").start();
-    let host = running.wait_for("host ").trim().rsplit(' ').next().unwrap().parse().unwrap();
-    assert!(base::platform::is_running(host));
+    let url = running.wait_for_url();
+    let mut connection = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
+    // A host that lives on answers half a request, once it has waited long enough for the rest.
+    connection.write_all(b"GET / HTTP/1.1\r\n").unwrap();
     drop(running);
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while base::platform::is_running(host) {
-        assert!(Instant::now() < deadline, "the host lives on");
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    let answer = connection.read(&mut [0]).map_err(|error| error.kind());
+    assert!(matches!(answer, Ok(0) | Err(ErrorKind::ConnectionReset)), "the host lives on: {answer:?}");
 }
