@@ -99,7 +99,7 @@ fn web_watch_restarts_for_a_linked_plugin_and_for_one_in_a_patch() {
     sandbox.write("loose.mjs", saying("loose"));
     sandbox.write(
         "more.yml",
-        json!([{ "insert": [{ "id": "loose", "name": sandbox.root.join("loose.mjs") }] }]).to_string(),
+        json!([{ "insert": [{ "id": "loose", "name": sandbox.row_name("loose.mjs") }] }]).to_string(),
     );
     let mut web = sandbox.command("web --watch --patch more.yml --no-open --port 0").start();
     let (url, _) = (web.wait_for_url(), next_pid(&mut web));

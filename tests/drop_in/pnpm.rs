@@ -110,11 +110,12 @@ fn pnpm_keeps_every_source_that_dshpin_locked() {
 fn what_pnpm_changes_later_is_taken_in() {
     let sandbox = Sandbox::new();
     ["a", "b", "c"].iter().for_each(|name| sandbox.publish(Package::bundle(name, "1.0.0")));
-    Package::bundle("copied", "1.0.0").write_to(&sandbox.root.join("copied"));
-    sandbox.plugin("add a b file:copied").ok();
+    // On Windows the official dsh splits a path at its spaces, and the root has one.
+    Package::bundle("copied", "1.0.0").write_to(&sandbox.root.join("../copied"));
+    sandbox.plugin("add a b file:../copied").ok();
     sandbox.publish(Package::bundle("a", "1.1.0"));
-    Package::bundle("copied", "1.1.0").write_to(&sandbox.root.join("copied"));
-    for line in ["update a", "remove b", "add c file:./copied"] {
+    Package::bundle("copied", "1.1.0").write_to(&sandbox.root.join("../copied"));
+    for line in ["update a", "remove b", "add c file:../copied"] {
         official(&sandbox, line);
     }
     sandbox.publish(Package::bundle("a", "1.2.0"));

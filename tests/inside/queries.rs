@@ -65,7 +65,7 @@ fn elsewhere_pnpm_is_the_users_own() {
     sandbox.write("project/package.json", "{}");
     let mut host =
         Booted::start(sandbox.command("web").env("PATH", path_with(&[real_pnpm()])), sandbox.web(""));
-    let own = sandbox.program(real_pnpm().join("pnpm")).arg("--version").finish().ok();
+    let own = sandbox.program(real_pnpm().join(tools::PNPM)).arg("--version").finish().ok();
     assert_eq!(host.run("agent", &sandbox.root, "--version").ok().stdout, own.stdout);
     host.run("agent", &sandbox.root.join("project"), "add a").ok();
     assert!(sandbox.root.join("project/node_modules/.pnpm").exists() && sandbox.installed("a").is_none());

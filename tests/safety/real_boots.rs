@@ -141,7 +141,7 @@ fn linked_folders_and_patch_rows_get_the_hosts_packages() {
         .write_to(&sandbox.root.join("bare"));
     sandbox.plugin("add ./bare").ok().says(&["only under dshpin"]);
     sandbox.write("loose/plugin.mjs", with_tools("loose"));
-    let row = json!([{ "insert": [{ "id": "loose", "name": sandbox.root.join("loose/plugin.mjs") }] }]);
+    let row = json!([{ "insert": [{ "id": "loose", "name": sandbox.row_name("loose/plugin.mjs") }] }]);
     sandbox.write("loose.yml", row.to_string());
     boots(&sandbox, "--patch loose.yml", &["linked true", "bare true", "loose true"]);
     assert!(before == Sandbox::files_in(&folder));

@@ -8,7 +8,10 @@ const [modules, address, selector] = process.argv.slice(2);
 const { chromium } = createRequire(import.meta.url)(join(modules, "playwright-core"));
 
 const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
-const browser = await chromium.launch({ executablePath, channel: executablePath ? undefined : "chrome", args: ["--disable-quic"] });
+// Under Wine the browser is Linux's, and runs already.
+const browser = process.env.RUNNING_CHROMIUM
+  ? await chromium.connectOverCDP(process.env.RUNNING_CHROMIUM)
+  : await chromium.launch({ executablePath, channel: executablePath ? undefined : "chrome", args: ["--disable-quic"] });
 const page = await browser.newPage();
 
 // Some faults show only if the host's own scripts arrive first. Those marked `immediately` always come before.

@@ -153,6 +153,12 @@ impl Sandbox {
         self.home.join("profiles/web").join(path)
     }
 
+    /// How a row names a file by its whole path. Node takes a Windows path for a URL, so there it must be one.
+    pub fn row_name(&self, path: &str) -> String {
+        let file = self.root.join(path).display().to_string();
+        if cfg!(windows) { format!("file:///{}", file.replace('\\', "/")) } else { file }
+    }
+
     /// `path` is absolute, or starts at the root.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         let file = self.root.join(path);

@@ -58,10 +58,6 @@ pub fn official_dsh(sandbox: &Sandbox, line: &str) -> Command {
     let path = std::env::var_os("PATH").unwrap();
     let mut command = sandbox.program("node");
     command.env("PATH", std::env::join_paths([bin].into_iter().chain(std::env::split_paths(&path))).unwrap());
-    // Under Wine it needs help to start.
-    if let Some(script) = std::env::var_os("OFFICIAL_DSH_PRELOAD") {
-        command.arg("--require").arg(script);
-    }
     // pnpm would take CI for a reason to freeze the lockfile.
     command.env_remove("CI").arg(modules.join("@deepseek-ai/dsh/lib/bin.js")).args(line.split_whitespace());
     command
