@@ -67,6 +67,15 @@ fn a_boot_asks_for_the_cache_and_never_needs_it() {
     assert!(link.join("package.json").exists());
 
     assert_eq!(caches(&sandbox).len(), 1);
+    // A trial loads the page with the cached scripts, and without them if their file is damaged.
+    let page = caches(&sandbox)[0].with_extension("page");
+    assert!(page.metadata().unwrap().len() > 1 << 20);
+    sandbox.publish(browser::client("thrower", "return { apply() { throw new Error('no kettle'); } };"));
+    let add = || with_cache(&sandbox, "plugin --profile web add thrower").finish().exits(1);
+    add().says(&["web page", "no kettle"]);
+    sandbox.write(page, "damaged");
+    add().says(&["web page", "no kettle"]);
+
     sandbox.run("store verify").ok();
     assert_eq!(caches(&sandbox).len(), 0);
 }

@@ -1,19 +1,7 @@
 //! The web page is booted too, and the verdict is the one that Chromium gives.
 
 use super::*;
-
-/// A bundle whose script for the page has this factory.
-fn client(name: &str, factory: &str) -> Package {
-    let script =
-        format!("window.__ModuleLoader__.load({{ id: '{name}', factory: (require) => {{ {factory} }} }});\n");
-    Package::bundle(name, "1.0.0")
-        .set(
-            "/exports",
-            json!({ ".": "./index.js", "./client": "./client.js", "./package.json": "./package.json" }),
-        )
-        .set("/dsh/client/platform", "web")
-        .file("client.js", script)
-}
+use crate::support::browser::client;
 
 fn works_in_chromium(sandbox: &Sandbox) -> bool {
     browser::look(sandbox, None) == "works"
