@@ -159,6 +159,8 @@ fn overrides_and_patches_hold_in_both_directions() {
 #[ignore = "needs Node 24 and the real host"]
 fn pnpm_goes_on_after_scripts_that_wait_and_scripts_that_ran() {
     let sandbox = Sandbox::new();
+    // On Windows pnpm fetches an npm of its own to prepare a git package.
+    sandbox.registry.mirror_real_packages();
     [building("native", &["install"]), Package::new("a", "1.0.0"), Package::new("b", "1.0.0")]
         .into_iter()
         .for_each(|package| sandbox.publish(package));
