@@ -104,7 +104,7 @@ static OBJECT_ATTRIBUTES *follow(Path *path, OBJECT_ATTRIBUTES *given, BOOL foll
 enum { OPENS_THE_LINK = FILE_ATTRIBUTE_OFFLINE };
 
 HANDLE on_CreateFileW(LPCWSTR name, DWORD access, DWORD sharing, SECURITY_ATTRIBUTES *security, DWORD creation,
-                     DWORD flags, HANDLE model) {
+                      DWORD flags, HANDLE model) {
     if (flags & FILE_FLAG_OPEN_REPARSE_POINT) flags |= OPENS_THE_LINK;
     return CreateFileW(name, access, sharing, security, creation, flags, model);
 }
@@ -116,8 +116,8 @@ BOOLEAN on_CreateSymbolicLinkW(LPCWSTR link, LPCWSTR target, DWORD flags) {
 }
 
 static NTSTATUS on_NtCreateFile(HANDLE *file, ULONG access, OBJECT_ATTRIBUTES *object, void *io, void *size,
-                               ULONG attributes, ULONG sharing, ULONG creation, ULONG options, void *extended,
-                               ULONG extended_size) {
+                                ULONG attributes, ULONG sharing, ULONG creation, ULONG options, void *extended,
+                                ULONG extended_size) {
     Path path;
     // Wine's own renames and removals ask only for the right to delete.
     BOOL opens_the_link = options & FILE_OPEN_REPARSE_POINT || attributes & OPENS_THE_LINK ||
@@ -127,7 +127,7 @@ static NTSTATUS on_NtCreateFile(HANDLE *file, ULONG access, OBJECT_ATTRIBUTES *o
 }
 
 static NTSTATUS on_NtOpenFile(HANDLE *file, ULONG access, OBJECT_ATTRIBUTES *object, void *io, ULONG sharing,
-                             ULONG options) {
+                              ULONG options) {
     return on_NtCreateFile(file, access, object, io, NULL, 0, sharing, FILE_OPEN, options, NULL, 0);
 }
 
@@ -160,8 +160,8 @@ static NTSTATUS on_NtQueryInformationFile(HANDLE file, void *io, void *answer, U
 }
 
 static NTSTATUS on_NtQueryDirectoryFile(HANDLE folder, HANDLE event, void *callback, void *context, void *io,
-                                FILE_DIRECTORY_INFORMATION *entry, ULONG size, ULONG class, BOOLEAN only_one,
-                                void *mask, BOOLEAN restarts) {
+                                        FILE_DIRECTORY_INFORMATION *entry, ULONG size, ULONG class, BOOLEAN only_one,
+                                        void *mask, BOOLEAN restarts) {
     NTSTATUS status = query_folder(folder, event, callback, context, io, entry, size, class, only_one, mask, restarts);
     for (; !status && class != FileNamesInformation; entry = (void *)((char *)entry + entry->NextEntryOffset)) {
         show_mark(&entry->FileAttributes);
@@ -175,7 +175,7 @@ static void tag(WIN32_FIND_DATAW *entry) {
 }
 
 HANDLE on_FindFirstFileExW(LPCWSTR name, FINDEX_INFO_LEVELS level, WIN32_FIND_DATAW *entry,
-                            FINDEX_SEARCH_OPS search, void *filter, DWORD flags) {
+                           FINDEX_SEARCH_OPS search, void *filter, DWORD flags) {
     HANDLE listing = FindFirstFileExW(name, level, entry, search, filter, flags);
     if (listing != INVALID_HANDLE_VALUE) tag(entry);
     return listing;
@@ -204,7 +204,7 @@ static NTSTATUS on_NtSetInformationFile(HANDLE file, void *io, FILE_RENAME_INFO 
 }
 
 static NTSTATUS on_NtFsControlFile(HANDLE file, HANDLE event, void *callback, void *context, IO_STATUS_BLOCK *io,
-                           ULONG code, Reparse *input, ULONG input_size, void *output, ULONG output_size) {
+                                   ULONG code, Reparse *input, ULONG input_size, void *output, ULONG output_size) {
     FILE_BASIC_INFORMATION about, marked = {.FileAttributes = MARK};
     if (code == FSCTL_SET_REPARSE_POINT && input->tag == IO_REPARSE_TAG_MOUNT_POINT) {
         if (!keep(file, input, input_size, TRUE)) return STATUS_ACCESS_DENIED;
