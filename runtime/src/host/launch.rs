@@ -146,10 +146,11 @@ impl Launch {
         if let Some(named) = &self.only_variables {
             variables::keep_only(named, &mut command);
         }
-        // A boot then collects garbage three times and not twelve. Before Node 24, the flag would make V8
-        // reject Node's own compiled code.
+        // With more room for young objects, a boot collects garbage three times and not twelve. A trial is
+        // short, and can spare more. Before Node 24, the flag would make V8 reject Node's own compiled code.
         if self.node.version.major >= 24 {
-            command.arg("--min-semi-space-size=16");
+            let megabytes = if matches!(extra, Extra::Trial(_)) { 64 } else { 16 };
+            command.arg(format!("--min-semi-space-size={megabytes}"));
         }
         command.arg(format!("--import={preload}")).env("DSH_HOME", files::absolute(&self.home)?);
         Ok(command)
