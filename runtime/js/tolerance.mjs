@@ -4,9 +4,6 @@ import { syncBuiltinESMExports } from "node:module";
 import { basename, join, sep } from "node:path";
 import { intercept } from "./intercept.mjs";
 
-/** @type {Set<string | undefined>} Another host or a real folder is there, or the drive has no links. */
-const IN_THE_WAY = new Set(["ENOENT", "EEXIST", "EINVAL", "EISDIR", "EPERM", "ENOTSUP"]);
-
 /** dsh parses manifests without minding a byte-order mark, and a linked folder is not dshpin's to fix. */
 export function tolerateMarkedManifests() {
   fs.readFileSync = new Proxy(fs.readFileSync, {
@@ -21,8 +18,8 @@ export function tolerateMarkedManifests() {
 
 /**
  * Each host repoints the links in `profiles/node_modules` as it starts, and fails if another is doing
- * the same, or if a copy of the home has made real folders of them. Under dshpin nothing resolves
- * through them, so it does not matter what is there.
+ * the same, if a copy of the home has made real folders of them, or if the drive has no links. Under
+ * dshpin nothing resolves through them, so no failure there matters.
  * @param {string} home
  */
 export function tolerateRacingHosts(home) {
@@ -38,8 +35,7 @@ export function tolerateRacingHosts(home) {
         try {
           return Reflect.apply(run, self, args);
         } catch (error) {
-          const { code } = /** @type {NodeJS.ErrnoException} */ (error);
-          if (!IN_THE_WAY.has(code) || !String(args[link]).startsWith(shared)) throw error;
+          if (!String(args[link]).startsWith(shared)) throw error;
         }
       },
     });
