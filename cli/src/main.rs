@@ -39,6 +39,7 @@ fn main() -> ExitCode {
 
 fn run(arguments: &[OsString]) -> Result<i32> {
     let mut context = Context::from_environment(Arc::new(Terminal))?;
+    output::remedies::set_context(&context);
     if let [_, role, folder, rest @ ..] = arguments
         && (role == StandIn::AS_PNPM || role == StandIn::AS_DSH_PLUGIN)
     {
@@ -52,7 +53,7 @@ fn run(arguments: &[OsString]) -> Result<i32> {
             let arguments = &pnpm::settings::take(arguments, &mut context)?;
             let cli = Cli::read(arguments).unwrap_or_else(|error| {
                 if error.use_stderr() {
-                    Terminal::keep_error(&Problem::new(error.kind().to_string()).code(Code::Usage));
+                    output::keep_error(&Problem::new(error.kind().to_string()).code(Code::Usage));
                     output::print_errors_if_json();
                 }
                 error.exit()

@@ -1,6 +1,6 @@
 //! The wording of remedies: the one place where a way out becomes a command line.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use base::{Problem, Remedy, Subject};
 use installer::Context;
@@ -17,6 +17,12 @@ pub enum Target {
 }
 
 static TARGET: OnceLock<Target> = OnceLock::new();
+static CONTEXT: OnceLock<Context> = OnceLock::new();
+
+/// Says in which home to look for a profile's history.
+pub fn set_context(context: &Context) {
+    CONTEXT.get_or_init(|| context.clone());
+}
 
 /// The first target that a command names is the one that counts.
 pub fn set_target(target: Target) {
@@ -41,8 +47,7 @@ pub fn hint(problem: &Problem) -> Option<String> {
 
 /// The profile that a problem's file is in, if it can go back. It need not be the one that the command names.
 fn restorable_owner(problem: &Problem) -> Option<Profile> {
-    let context = Context::from_environment(Arc::new(super::Terminal)).ok()?;
-    Some(Profile::at(&context, problem.file.as_ref()?.parent()?)).filter(tasks::manage::can_roll_back)
+    Some(Profile::at(CONTEXT.get()?, problem.file.as_ref()?.parent()?)).filter(tasks::manage::can_roll_back)
 }
 
 /// Gives each problem in a report its hint, in place of its remedy.

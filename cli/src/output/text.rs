@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anstyle::{AnsiColor, Style};
-use base::{Result, problem, text};
-use serde::Serialize;
+use base::{Result, text};
 use textwrap::core::display_width;
+
+use super::progress::clear_progress;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -91,7 +92,7 @@ impl Text {
     }
 
     pub fn print_aside(&self) {
-        super::clear_progress();
+        clear_progress();
         _ = anstream::stderr().write_all(self.0.as_bytes());
     }
 }
@@ -105,39 +106,13 @@ pub fn print_exact(content: &str) -> Result<()> {
     write_out(content.as_bytes())
 }
 
-pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let mut report = serde_json::to_value(value).map_err(|error| problem!("cannot write JSON: {error}"))?;
-    super::terminal::add_warnings(&mut report);
-    super::remedies::word_all(&mut report);
-    // JSON itself escapes only the first 32 control characters.
-    let mut json = String::new();
-    for c in format!("{report:#}\n").chars() {
-        if c != '\n' && text::is_unprintable(c) {
-            _ = write!(json, "\\u{:04x}", u32::from(c));
-        } else {
-            json.push(c);
-        }
-    }
-    print_exact(&json)
-}
-
-/// Prints a report as JSON, or as `render` words it.
-pub fn show<T: Serialize>(value: &T, json: bool, render: impl FnOnce(&mut Text, &T)) -> Result<()> {
-    if json {
-        return print_json(value);
-    }
-    let mut text = Text::default();
-    render(&mut text, value);
-    text.print()
-}
-
 pub fn has_printed() -> bool {
     HAS_PRINTED.load(Relaxed)
 }
 
 fn write_out(bytes: &[u8]) -> Result<()> {
     HAS_PRINTED.store(true, Relaxed);
-    super::clear_progress();
+    clear_progress();
     match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
         // The reader, such as `head`, has all it wants.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
