@@ -110,10 +110,7 @@ impl Registry {
             if let Some(cached) = &cached
                 && body.response.status() == StatusCode::NOT_MODIFIED
             {
-                _ = std::fs::File::options()
-                    .append(true)
-                    .open(&file)
-                    .and_then(|f| f.set_modified(SystemTime::now()));
+                _ = files::open_for_upkeep(&file).and_then(|opened| opened.set_modified(SystemTime::now()));
                 return Ok(cached.packument.clone());
             }
             let unreadable = |cause: &dyn std::fmt::Display| {
